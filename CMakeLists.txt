@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+project(Heddle VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEDDLE_TESTS "Build the tests" ON)
+option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)
+set(HEDDLE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# A modelled multiply and add must round twice, whatever the host could fuse.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+                    -fno-semantic-interposition $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)
+if(HEDDLE_SANITIZE)
+  add_compile_options(-fsanitize=${HEDDLE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HEDDLE_SANITIZE})
+endif()
+
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+include(cmake/SystemC.cmake)
+
+# heddle_library(FOLDER DEPENDENCY...): every source under FOLDER, as heddle_FOLDER.
+function(heddle_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    add_library(heddle_${folder} INTERFACE)
+    target_link_libraries(heddle_${folder} INTERFACE ${ARGN})
+    return()
+  endif()
+  add_library(heddle_${folder} STATIC ${sources})
+  target_include_directories(heddle_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(heddle_${folder} PUBLIC ${ARGN})
+endfunction()
+
+heddle_library(support fmt::fmt Boost::headers SystemC)
+heddle_library(isa heddle_support)
+heddle_library(interconnect heddle_isa)
+heddle_library(memory heddle_interconnect)
+heddle_library(modules heddle_memory)
+heddle_library(platforms heddle_modules yaml-cpp)
+heddle_library(host heddle_platforms nlohmann_json::nlohmann_json Boost::program_options)
+
+if(HEDDLE_TESTS)
+  enable_testing()
+  add_subdirectory(testbenches)
+endif()

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "support/types.h"
+
+namespace heddle {
+
+enum class AtomicFunction : u8 { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, compare_exchange };
+enum class AtomicType : u8 { b16, u32, s32, u64, s64, f16, f16x2, bf16, bf16x2, f32, f32_ftz, f64 };
+
+struct AtomicOp {
+  AtomicFunction function = AtomicFunction::add;
+  AtomicType type = AtomicType::u32;
+};
+
+unsigned bytes_of(AtomicType type);
+
+/// Updates the value at `cell` and returns the old one. Only compare_exchange reads `compare`.
+u64 apply_atomic(AtomicOp op, u8* cell, u64 operand, u64 compare);
+
+}  // namespace heddle

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "isa/instruction.h"
+
+/// The `execute` functions of Instruction::Kind::flow. Lanes that fail the guard go on to the next instruction.
+namespace heddle::flow {
+
+/// Goes to `target`. If only some lanes do, the warp splits into two paths.
+void branch(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+/// Goes to the instruction whose index each lane holds in `sources[0]`: returns, indirect calls and jump tables.
+/// A call is a move of the return index into a register, and a branch.
+void branch_indirect(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+/// SASS's BSSY: notes the lanes in the convergence barrier numbered `modifiers`, which is below this limit.
+constexpr unsigned convergence_barriers = 16;
+void expect_convergence(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+/// SASS's BSYNC: waits for all lanes noted in barrier `modifiers` that have not exited, and goes on with them.
+void converge(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+/// SASS's WARPSYNC: waits for the lanes of the mask `sources[0]`; those at the same instruction go on as one path.
+void warp_sync(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+/// The block's barrier `sources[0]`, for `sources[1]` threads (absent: all). `modifiers` is a BarrierMode. A
+/// reduction takes the predicate `sources[2]` and writes `results[0]` on release.
+enum BarrierMode : u32 { barrier_sync, barrier_arrive, barrier_count, barrier_all, barrier_any };
+void barrier(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+void exit(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+/// Throws ProgramFault.
+void trap(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
+}  // namespace heddle::flow

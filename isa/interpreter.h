@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "isa/access.h"
+#include "isa/block.h"
+
+namespace heddle {
+
+/// Global memory as an untimed run sees it.
+class GlobalMemory {
+ public:
+  virtual ~GlobalMemory() = default;
+
+  /// What may be touched directly. It may be empty; the functions below serve all other addresses.
+  MemoryView direct{};
+  u64 direct_bytes = 0;
+
+  virtual void read(u64 address, std::span<u8> bytes) = 0;
+  virtual void write(u64 address, std::span<const u8> bytes) = 0;
+  virtual u64 update(AtomicOp op, u64 address, u64 operand, u64 compare) = 0;
+};
+
+struct InstructionCounts {
+  u64 warp_instructions = 0;
+  u64 thread_instructions = 0;
+};
+
+/// Runs one block without timing. It keeps the block's local memory itself.
+class Interpreter {
+ public:
+  /// Call it after Block::start.
+  void start(Block& block);
+
+  /// Rotates among the warps until the block has finished or is deadlocked, or about `budget` more warp instructions
+  /// have run. %clock advances by one for each. Throws ProgramFault.
+  InstructionCounts run(GlobalMemory& memory, u64 budget);
+
+ private:
+  Block* block_ = nullptr;
+};
+
+}  // namespace heddle

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isa/instruction.h"
+
+namespace heddle {
+
+/// A 32-bit operand that is the same for every thread of a launch: an immediate, or a word of the launch's
+/// constant bank.
+struct Constant {
+  enum class Source : u8 {
+    immediate,        // `value`
+    parameter,        // the word at byte `value` of the arguments
+    block_size,       // dimension `value`
+    grid_size,        // dimension `value`
+    dynamic_shared,   // its size in bytes
+    globals_low,      // the address of byte `value` of the module's .global segment
+    globals_high,     // its upper word
+    constant_memory,  // the word at byte `value` of the module's .const segment
+  };
+
+  Source source = Source::immediate;
+  u32 value = 0;
+
+  auto operator<=>(const Constant&) const = default;
+};
+
+/// The constant space: the module's .const segment from 0, and a launch's arguments from here.
+constexpr u32 parameters_in_constant_space = 0x10000;
+
+/// One entry point in machine form, with every function that it calls. It starts at instruction 0.
+struct Kernel {
+  std::string name;
+  std::string file;
+  std::vector<Instruction> code;
+  std::vector<u32> lines;  // of the source file, for each instruction
+  std::vector<Constant> constants;
+
+  unsigned registers = 0;     // for each thread, as occupancy counts them
+  unsigned rows = 0;          // that `code` names, uniform registers included
+  unsigned shared_bytes = 0;  // static; dynamic shared memory starts here
+  unsigned local_bytes = 0;   // for each thread: arrays, spills and call stack
+};
+
+}  // namespace heddle

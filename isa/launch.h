@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "isa/kernel.h"
+
+namespace heddle {
+
+struct Dim3 {
+  u32 x = 1;
+  u32 y = 1;
+  u32 z = 1;
+
+  u64 volume() const { return u64{x} * y * z; }
+  /// The coordinates of the element numbered `index`; x runs fastest.
+  Dim3 at(u64 index) const { return {u32(index % x), u32(index / x % y), u32(index / x / y)}; }
+};
+
+struct AddressRange {
+  u64 start = 0;
+  u64 bytes = 0;
+};
+
+/// Where the other spaces appear among generic addresses; every other address is global. Each window is 4 GiB, so
+/// the low word of a generic address is the address within its space.
+constexpr u64 shared_window = u64{0x7f00} << 32;
+constexpr u64 local_window = u64{0x7f01} << 32;
+constexpr u64 constant_window = u64{0x7f02} << 32;
+
+/// One grid, as the SMs see it. It does not change while it runs.
+struct Launch {
+  std::shared_ptr<const Kernel> kernel;
+  Dim3 grid;
+  Dim3 block;
+  u32 dynamic_shared_bytes = 0;
+
+  /// The constant space, and its copy in device memory, which the constant caches read.
+  std::vector<u8> arguments;
+  std::vector<u8> constant_segment;
+  u64 arguments_address = 0;
+  u64 constant_segment_address = 0;
+
+  u64 globals_address = 0;  // the module's .global segment
+  u64 code_address = 0;     // where instruction fetches go
+  u64 local_address = 0;    // Kernel::local_bytes, rounded up to 4, for each thread that the GPU can hold
+  std::vector<AddressRange> mapped;  // the global memory that threads may touch; sorted and disjoint
+
+  unsigned sm_count = 1;
+  double clock_mhz = 1000;  // for %globaltimer and nanosleep
+
+  /// Kernel::constants, each spread over a row, so that an operation reads them as it reads registers.
+  std::vector<Row> constant_rows;
+
+  /// Fills `constant_rows`. Call it once the other members are set.
+  void bind_constants();
+
+  unsigned warps_per_block() const { return divide_up(block.volume(), warp_size); }
+  u64 shared_bytes() const { return u64{kernel->shared_bytes} + dynamic_shared_bytes; }
+};
+
+}  // namespace heddle

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/launch.h"
+#include "isa/target.h"
+
+namespace heddle {
+
+namespace ptx {
+struct Module;
+}
+
+/// What a caller must know to launch a kernel.
+struct Signature {
+  struct Parameter {
+    std::string name;
+    std::string type;  // as PTX spells it, without the dot: "u64", "f32", "b8"
+    unsigned offset = 0;
+    unsigned bytes = 0;
+  };
+
+  std::string name;
+  unsigned line = 0;
+  std::vector<Parameter> parameters;
+  unsigned parameter_bytes = 0;
+  std::optional<Dim3> required_block;  // .reqntid
+  std::optional<unsigned> max_threads;  // .maxntid
+};
+
+/// The variables of a module in one state space, laid out together.
+struct Segment {
+  struct Variable {
+    std::string name;
+    u64 offset = 0;
+    u64 bytes = 0;
+  };
+
+  u64 bytes = 0;
+  std::vector<Variable> variables;
+  std::vector<u8> initial;  // the first bytes; the rest are zero
+  /// Offsets of 64-bit words of `initial` to which the loader adds the address of the .global segment.
+  std::vector<u64> relocations;
+};
+
+/// A parsed PTX module.
+class Program {
+ public:
+  /// `file` names the text in messages. Throws InputError.
+  Program(std::string_view text, std::string file);
+
+  const std::vector<Signature>& kernels() const;
+  /// Throws InputError, with the nearest name, if there is no such kernel.
+  const Signature& signature(std::string_view kernel) const;
+  const Segment& globals() const;
+  const Segment& constants() const;
+
+  /// Lowers one kernel as ptxas would. `registers` sets Kernel::registers, up to the chip's limit, and the
+  /// allocator's budget; 0 leaves both to the lowering. Throws InputError for what the target cannot run.
+  Kernel lower(std::string_view kernel, const Target& target, unsigned registers) const;
+
+ private:
+  std::shared_ptr<const ptx::Module> module_;
+};
+
+}  // namespace heddle

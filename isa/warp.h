@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "isa/instruction.h"
+
+namespace heddle {
+
+class Block;
+
+/// The architectural state of one warp. Block owns it.
+struct Warp {
+  enum class State : u8 {
+    running,
+    blocked,  // every lane waits at a barrier; Block::take_released() tells when that ends
+    exited,
+  };
+
+  Row* registers = nullptr;
+  const Row* constants = nullptr;
+  Block* block = nullptr;
+  u32 pc = 0;           // the index of the next instruction of the active path
+  LaneMask active = 0;  // the lanes on that path
+  State state = State::exited;
+  u8 index = 0;     // within the block
+  u16 slot = 0;     // within the SM: %warpid
+  Cycle clock = 0;  // %clock; the executor keeps it current
+  std::array<LaneMask, max_predicates + 1> predicates{};
+
+  /// The first row of a source that is a register or a constant.
+  const Row* rows(Operand source) const {
+    return (source.kind == Operand::Kind::reg ? registers : constants) + source.index;
+  }
+  LaneMask predicate(Operand source) const { return predicates[source.index] ^ (source.negate ? all_lanes : 0); }
+  LaneMask guarded_lanes(const Instruction& instruction) const { return active & predicate(instruction.guard); }
+};
+
+/// Where a warp stands and what it waits for, for the report of a hang: "warp 3 at k.ptx:41 waits at barrier 0 ...".
+std::string describe(const Warp& warp);
+
+}  // namespace heddle

@@ -1,0 +1,118 @@
+#include "support/parameters.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+#include <charconv>
+
+#include "support/error.h"
+
+namespace heddle {
+namespace {
+
+template <class T>
+bool parse_number(std::string_view text, Parameters::Range<T> range, T& value) {
+  T parsed{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), parsed);
+  const bool in_range = parsed >= range.least && parsed <= range.most;
+  if (error != std::errc{} || end != text.data() + text.size() || !in_range) return false;
+  value = parsed;
+  return true;
+}
+
+}  // namespace
+
+void Parameters::declare(std::string_view name, std::string allowed, std::string_view meaning,
+                         std::function<Parameter::Value()> get, std::function<bool(std::string_view)> parse,
+                         std::vector<std::string> choices) {
+  std::string key = prefix_ + std::string{name};
+  auto set = [key, allowed, parse = std::move(parse), choices = std::move(choices)](std::string_view text) {
+    if (!parse(text)) {
+      throw InputError(fmt::format("'{}' cannot be '{}': it takes {}{}", key, text, allowed, suggest(text, choices)));
+    }
+  };
+  parameters_.push_back({std::move(key), std::move(allowed), std::string{meaning}, std::move(get), std::move(set)});
+}
+
+void Parameters::add(std::string_view name, unsigned& value, Range<unsigned> range, std::string_view meaning) {
+  declare(
+      name, fmt::format("a whole number from {} to {}", range.least, range.most), meaning,
+      [&value] { return u64{value}; }, [&value, range](auto text) { return parse_number(text, range, value); });
+}
+
+void Parameters::add(std::string_view name, double& value, Range<double> range, std::string_view meaning) {
+  declare(
+      name, fmt::format("a number from {} to {}", range.least, range.most), meaning, [&value] { return value; },
+      [&value, range](auto text) { return parse_number(text, range, value); });
+}
+
+void Parameters::add(std::string_view name, bool& value, std::string_view meaning) {
+  declare(
+      name, "true or false", meaning, [&value] { return value; },
+      [&value](std::string_view text) {
+        const bool yes = boost::iequals(text, "true");
+        if (!yes && !boost::iequals(text, "false")) return false;
+        value = yes;
+        return true;
+      });
+}
+
+void Parameters::add(std::string_view name, std::string& value, std::string_view meaning) {
+  declare(
+      name, "text", meaning, [&value] { return value; },
+      [&value](std::string_view text) {
+        value = text;
+        return true;
+      });
+}
+
+void Parameters::add(std::string_view name, std::vector<unsigned>& values, Range<unsigned> range,
+                     std::string_view meaning) {
+  constexpr std::size_t longest = 256;
+  declare(
+      name, fmt::format("a list of up to {} whole numbers from {} to {}", longest, range.least, range.most), meaning,
+      [&values] { return values; },
+      [&values, range](std::string_view text) {
+        if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+        std::vector<unsigned> parsed;
+        for (std::size_t start = 0; start <= text.size();) {
+          const auto end = std::min(text.find(',', start), text.size());
+          const auto item = boost::trim_copy(std::string{text.substr(start, end - start)});
+          if (parsed.size() == longest || !parse_number(item, range, parsed.emplace_back())) return false;
+          start = end + 1;
+        }
+        values = std::move(parsed);
+        return true;
+      });
+}
+
+void Parameters::add_choice(std::string_view name, std::vector<std::string> choices, std::string_view meaning,
+                            std::function<std::size_t()> get, std::function<void(std::size_t)> set) {
+  declare(
+      name, fmt::format("one of {}", fmt::join(choices, ", ")), meaning,
+      [choices, get = std::move(get)] { return choices.at(get()); },
+      [choices, set = std::move(set)](std::string_view text) {
+        const auto found = std::ranges::find_if(choices, [&](const auto& c) { return boost::iequals(c, text); });
+        if (found != choices.end()) set(found - choices.begin());
+        return found != choices.end();
+      },
+      choices);
+}
+
+void Parameters::require(std::initializer_list<std::string_view> keys, std::function<bool()> holds,
+                         std::string_view rule) {
+  Requirement& requirement = requirements_.emplace_back(Requirement{{}, std::move(holds), std::string{rule}});
+  for (const auto key : keys) requirement.keys.push_back(prefix_ + std::string{key});
+}
+
+const Parameter& Parameters::at(std::string_view key) const {
+  const auto found = std::ranges::find(parameters_, key, &Parameter::key);
+  if (found != parameters_.end()) return *found;
+  std::vector<std::string> keys;
+  keys.reserve(parameters_.size());
+  for (const Parameter& parameter : parameters_) keys.push_back(parameter.key);
+  throw InputError(fmt::format("there is no parameter '{}'{}", key, suggest(key, keys)));
+}
+
+}  // namespace heddle
