@@ -4,7 +4,20 @@
 
 namespace heddle {
 
-enum class AtomicFunction : u8 { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, compare_exchange };
+enum class AtomicFunction : u8 {
+  add,
+  min,
+  max,
+  inc,
+  dec,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  compare_exchange,
+  arrive,  // on an mbarrier, by the count given
+  arrive_drop,
+};
 enum class AtomicType : u8 { b16, u32, s32, u64, s64, f16, f16x2, bf16, bf16x2, f32, f32_ftz, f64 };
 
 struct AtomicOp {

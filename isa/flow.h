@@ -17,9 +17,14 @@ constexpr unsigned convergence_barriers = 16;
 void expect_convergence(Warp& warp, const Instruction& instruction, LaneMask lanes);
 
 /// SASS's BSYNC: waits for all lanes noted in barrier `modifiers` that have not exited, and goes on with them.
+/// With independent threads it gives up on lanes that cannot come: those blocked at another barrier, and those that
+/// spin in a loop that polls (an atomic with a result, a load with Caching::l2_only in any space, or a sleep). So
+/// after a divergent loop that polls, a front end must not count on convergence until a barrier or a warp_sync.
 void converge(Warp& warp, const Instruction& instruction, LaneMask lanes);
 
 /// SASS's WARPSYNC: waits for the lanes of the mask `sources[0]`; those at the same instruction go on as one path.
+/// Before a shuffle, vote, match or redux, `sources[1]` is that instruction's first source: lanes that meet from
+/// different places read each other's values from there.
 void warp_sync(Warp& warp, const Instruction& instruction, LaneMask lanes);
 
 /// The block's barrier `sources[0]`, for `sources[1]` threads (absent: all). `modifiers` is a BarrierMode. A

@@ -46,6 +46,7 @@ struct Launch {
   u64 local_address = 0;    // Kernel::local_bytes, rounded up to 4, for each thread that the GPU can hold
   std::vector<AddressRange> mapped;  // the global memory that threads may touch; sorted and disjoint
 
+  bool independent_threads = true;  // the paths of a divergent warp can wait for each other, as from Volta on
   unsigned sm_count = 1;
   double clock_mhz = 1000;  // for %globaltimer and nanosleep
 

@@ -39,7 +39,7 @@ struct Operation {
 /// "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32". Beyond PTX there are:
 /// - "sreg.NAME", without sources, for the special register %NAME, as in "sreg.tid.x";
 /// - the carry flag as an explicit predicate: the second result of `.cc`, the last source of addc, subc and madc;
-/// - the fused forms that real chips have, in operations/fused.cpp.
+/// - the fused forms that real chips have, in operations/fused.h.
 std::optional<Operation> find_operation(std::string_view spelling);
 
 /// Valid spellings that resemble `spelling`, for an error message to choose the nearest from.
