@@ -1,0 +1,118 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <tlm>
+#include <vector>
+
+#include "interconnect/extensions.h"
+
+namespace heddle {
+
+using Transaction = tlm::tlm_generic_payload;
+
+constexpr unsigned line_bytes = 128;
+constexpr unsigned sector_bytes = 32;
+constexpr unsigned sectors_per_line = line_bytes / sector_bytes;
+constexpr unsigned all_sectors = (1U << sectors_per_line) - 1;
+
+constexpr u64 line_of(u64 address) { return address & ~u64{line_bytes - 1}; }
+constexpr unsigned sector_of(u64 address) { return address % line_bytes / sector_bytes; }
+constexpr unsigned count_sectors(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 7; }
+
+/// The sectors of its line that a transaction reads or writes. It must lie within one line.
+inline unsigned sectors_of(const Transaction& transaction, const Hints* hints) {
+  if (hints != nullptr && hints->sectors != 0) return hints->sectors;
+  const u64 address = transaction.get_address();
+  return (2U << sector_of(address + transaction.get_data_length() - 1)) - (1U << sector_of(address));
+}
+
+/// A generic payload with room for one line. Only its initiator knows it as such: blocks take any Transaction.
+struct Payload : Transaction {
+  Payload() { set_extension(&hints); }
+  Payload(const Payload&) = delete;
+  Payload& operator=(const Payload&) = delete;
+  ~Payload() override { clear_extension(&hints); }
+
+  /// Sets the attributes for `bytes` at `address`, within one line. Byte i of the line is `line[i]`.
+  void prepare(tlm::tlm_command command, u64 address, unsigned bytes) {
+    set_command(command);
+    set_address(address);
+    set_data_ptr(&line[address % line_bytes]);
+    set_data_length(bytes);
+    set_streaming_width(bytes);
+    set_byte_enable_ptr(nullptr);
+    set_byte_enable_length(0);
+    set_dmi_allowed(false);
+    set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    hints = {};
+  }
+
+  /// The same, from the first to the last of some sectors of a line.
+  void prepare_sectors(tlm::tlm_command command, u64 line_address, unsigned sectors) {
+    const unsigned first = std::countr_zero(sectors) * sector_bytes;
+    prepare(command, line_address + first, std::bit_width(sectors) * sector_bytes - first);
+    hints.sectors = sectors;
+  }
+
+  /// Makes a write partial: only the bytes of the line that `enables` marks are written.
+  void use_enables() {
+    set_byte_enable_ptr(&enables[get_address() % line_bytes]);
+    set_byte_enable_length(get_data_length());
+  }
+
+  Hints hints;
+  u64 tag = 0;  // for the initiator's own use
+  alignas(32) std::array<u8, line_bytes> line;
+  std::array<u8, line_bytes> enables;
+};
+
+/// A payload that always carries an extension of type T.
+template <class T, class Base = Payload>
+struct Carrying : Base {
+  Carrying() { this->set_extension(&extension); }
+  Carrying(const Carrying&) = delete;
+  Carrying& operator=(const Carrying&) = delete;
+  ~Carrying() override { this->clear_extension(&extension); }
+
+  T extension;
+};
+
+/// The memory manager of one initiator. `release()` on a payload returns it.
+template <class T = Payload>
+class Pool final : public tlm::tlm_mm_interface {
+ public:
+  T& take() {
+    if (free_.empty()) [[unlikely]] {
+      free_.push_back(all_.emplace_back(std::make_unique<T>()).get());
+      free_.back()->set_mm(this);
+    }
+    T& payload = *free_.back();
+    free_.pop_back();
+    payload.acquire();
+    return payload;
+  }
+
+  unsigned in_use() const { return all_.size() - free_.size(); }
+
+ private:
+  void free(Transaction* payload) override {
+    payload->reset();
+    free_.push_back(static_cast<T*>(payload));
+  }
+
+  std::vector<T*> free_;
+  std::vector<std::unique_ptr<T>> all_;
+};
+
+/// Copies a write's enabled bytes to `bytes`, which holds what is at its address.
+void apply_write(const Transaction& write, u8* bytes);
+
+/// Reads or writes any number of bytes by debug transport, and tells whether all were moved.
+bool debug_access(tlm::tlm_fw_transport_if<>& target, tlm::tlm_command command, u64 address, std::span<u8> bytes);
+
+/// Sends a Maintenance order.
+void maintain_caches(tlm::tlm_fw_transport_if<>& target, bool invalidate);
+
+}  // namespace heddle

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <tlm>
+
+#include "interconnect/payload.h"
+#include "support/clock.h"
+#include "support/fifo.h"
+
+namespace heddle {
+
+/// The queue in which a port receives.
+struct Inbox {
+  /// When it is full, the end of the phase is withheld. The default is for a block that made room before it asked.
+  unsigned entries = std::numeric_limits<unsigned>::max();
+  /// What arrives at edge n can be taken at edge n + latency_cycles.
+  unsigned latency_cycles = 1;
+};
+
+/// The half of the base protocol that both kinds of port share: one phase sent under the exclusion rule, and the
+/// other received into a queue. The owner is woken for each arrival, and when a refused phase has ended. An owner
+/// that leaves an arrival in the queue must wake itself for it.
+class PortState {
+ public:
+  /// The oldest arrival that may act on this edge, or null.
+  Transaction* peek() { return arrivals_.ready(owner_.now()) ? arrivals_.front() : nullptr; }
+  /// When the oldest arrival may act; `never` if there is none.
+  Cycle next_arrival() const { return arrivals_.next_cycle(); }
+  unsigned queued() const { return arrivals_.size(); }
+  /// Whether the exclusion rule allows a send on this edge. Across clock domains, send at most once on an edge:
+  /// then it does not matter which domain runs first when their edges coincide.
+  bool can_send() const { return owner_.now() >= send_from_; }
+
+ protected:
+  PortState(Sleeper owner, Inbox inbox) : owner_(owner), inbox_(inbox) {}
+
+  /// Queues an arrival, and tells whether there was room.
+  bool receive(Transaction& transaction, const sc_core::sc_time& delay) {
+    const Cycle due = owner_.clock().edge_after(delay) + inbox_.latency_cycles - 1;
+    arrivals_.push(&transaction, due);
+    owner_.wake_at(due);
+    return arrivals_.size() <= inbox_.entries;
+  }
+  void withhold(Transaction& transaction) { withheld_ = &transaction; }
+  Transaction& pop() { return *arrivals_.pop(); }
+  /// The arrival whose phase can end now that there is room, or null.
+  Transaction* admit() {
+    return withheld_ != nullptr && arrivals_.size() <= inbox_.entries ? std::exchange(withheld_, nullptr) : nullptr;
+  }
+
+  void await_end(Transaction& transaction) {
+    open_ = &transaction;
+    send_from_ = never;
+  }
+  bool is_open(const Transaction& transaction) const { return open_ == &transaction; }
+  void end_phase(const sc_core::sc_time& delay) {
+    open_ = nullptr;
+    send_from_ = owner_.clock().edge_after(delay);
+    owner_.wake_at(send_from_);
+  }
+
+ private:
+  TimedFifo<Transaction*> arrivals_;
+  Cycle send_from_ = 0;
+  Sleeper owner_;
+  Inbox inbox_;
+  Transaction* open_ = nullptr;
+  Transaction* withheld_ = nullptr;
+};
+
+/// Sends requests and receives responses. Blocking, debug and direct access go through `socket`.
+class InitiatorPort final : public PortState, private tlm::tlm_bw_transport_if<> {
+  tlm::tlm_fw_transport_if<>* target_ = nullptr;  // beside the hot state, as the socket is large
+
+ public:
+  InitiatorPort(const char* name, Sleeper owner, Inbox responses = {});
+
+  /// Needs can_send().
+  void send(Transaction& request) {
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay;
+    const auto status = target().nb_transport_fw(request, phase, delay);
+    if (status != tlm::TLM_UPDATED || phase != tlm::END_REQ || delay.value() != 0) {
+      after_unusual_send(request, status, phase, delay);
+    }
+  }
+
+  /// Removes the response that peek() shows.
+  Transaction& take() {
+    Transaction& response = pop();
+    if (Transaction* admitted = admit()) end_response(*admitted, {});
+    return response;
+  }
+
+  tlm::tlm_fw_transport_if<>& target() {
+    if (target_ == nullptr) target_ = socket.operator->();
+    return *target_;
+  }
+
+  tlm::tlm_initiator_socket<> socket;
+  /// Called with the first and last address when the target revokes direct access.
+  std::function<void(u64, u64)> on_revoke;
+
+ private:
+  tlm::tlm_sync_enum nb_transport_bw(Transaction& transaction, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
+  void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override;
+  void after_unusual_send(Transaction& request, tlm::tlm_sync_enum status, const tlm::tlm_phase& phase,
+                          const sc_core::sc_time& delay);
+  void end_response(Transaction& response, sc_core::sc_time delay);
+};
+
+/// What a block does with the calls that its clock plays no part in. The defaults refuse them.
+class UntimedTarget {
+ public:
+  virtual ~UntimedTarget() = default;
+
+  virtual void blocking(Transaction& transaction, sc_core::sc_time& delay);
+  virtual unsigned debug(Transaction& transaction);
+  virtual bool direct(Transaction& transaction, tlm::tlm_dmi& grant);
+};
+
+/// Passes those calls on unchanged.
+class UntimedRelay : public UntimedTarget {
+ public:
+  explicit UntimedRelay(InitiatorPort& next) : next_(next) {}
+
+  void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
+  unsigned debug(Transaction& transaction) override;
+  bool direct(Transaction& transaction, tlm::tlm_dmi& grant) override;
+
+ private:
+  InitiatorPort& next_;
+};
+
+/// Receives requests and sends responses.
+class TargetPort final : public PortState, private tlm::tlm_fw_transport_if<> {
+  tlm::tlm_bw_transport_if<>* initiator_ = nullptr;
+
+ public:
+  TargetPort(const char* name, Sleeper owner, Inbox requests, UntimedTarget& untimed);
+
+  /// Removes the request that peek() shows.
+  Transaction& take() {
+    Transaction& request = pop();
+    if (Transaction* admitted = admit()) end_request(*admitted);
+    return request;
+  }
+
+  /// Needs can_send(). The final target sets the response status first.
+  void send(Transaction& response) {
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay;
+    if (initiator().nb_transport_bw(response, phase, delay) == tlm::TLM_ACCEPTED) {
+      await_end(response);
+    } else if (delay.value() != 0) {
+      end_phase(delay);
+    }
+  }
+
+  tlm::tlm_bw_transport_if<>& initiator() {
+    if (initiator_ == nullptr) initiator_ = socket.operator->();
+    return *initiator_;
+  }
+
+  tlm::tlm_target_socket<> socket;
+
+ private:
+  tlm::tlm_sync_enum nb_transport_fw(Transaction& transaction, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
+  void b_transport(Transaction& transaction, sc_core::sc_time& delay) override {
+    untimed_.blocking(transaction, delay);
+  }
+  unsigned transport_dbg(Transaction& transaction) override { return untimed_.debug(transaction); }
+  bool get_direct_mem_ptr(Transaction& transaction, tlm::tlm_dmi& grant) override {
+    return untimed_.direct(transaction, grant);
+  }
+  void end_request(Transaction& request);
+
+  UntimedTarget& untimed_;
+};
+
+inline void connect(InitiatorPort& from, TargetPort& to) { from.socket.bind(to.socket); }
+
+}  // namespace heddle

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isa/launch.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+/// What an SM has to hold blocks with.
+struct SmResources {
+  unsigned partitions = 4;
+  unsigned warps = 64;
+  unsigned blocks = 32;
+  unsigned threads_per_block = 1024;
+  unsigned registers = 65536;
+  unsigned register_unit = 256;
+  std::vector<unsigned> shared_carveouts_kib{96};
+  unsigned shared_bytes_per_block = 49152;
+  unsigned shared_reserved_bytes = 0;
+  unsigned shared_unit_bytes = 256;
+
+  void describe(Parameters& p);
+};
+
+struct Occupancy {
+  unsigned blocks = 0;        // that one SM holds; 0 if the block does not fit
+  std::string limited_by;     // "warps", "blocks", "registers" or "shared memory"
+  unsigned carveout_kib = 0;  // the least shared memory that holds them
+  std::string misfit;         // if `blocks` is 0: what the block needs, and what the SM has
+};
+
+Occupancy occupancy_of(const SmResources& sm, u64 threads, unsigned registers_per_thread, u64 shared_bytes);
+
+inline Occupancy occupancy_of(const SmResources& sm, const Launch& launch) {
+  return occupancy_of(sm, launch.block.volume(), launch.kernel->registers, launch.shared_bytes());
+}
+
+}  // namespace heddle

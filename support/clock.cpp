@@ -1,0 +1,63 @@
+#include "support/clock.h"
+
+#include <cmath>
+
+namespace heddle {
+
+using sc_core::sc_time;
+using Wide = __uint128_t;
+
+void Clock::run_until(Cycle end) {
+  running_ = true;
+  while ((next_call_ = wheel_.next_cycle()) < end) wheel_.run(next_call_);
+  running_ = false;
+  if (next_call_ != never) call_at(next_call_);
+}
+
+void Clock::wake_from_outside(unsigned action, Cycle cycle) {
+  cycle = std::max({cycle, now() + 1, edge_after()});
+  wheel_.schedule(action, cycle);
+  if (cycle < next_call_) {
+    next_call_ = cycle;
+    call_at(cycle);
+  }
+}
+
+ClockDomain::ClockDomain(const sc_core::sc_module_name& name, double megahertz)
+    : sc_module(name), hertz_(std::llround(megahertz * 1e6)), ticks_per_second_(sc_time(1, sc_core::SC_SEC).value()) {
+  if (hertz_ == 0 || hertz_ > ticks_per_second_) {
+    SC_REPORT_ERROR("heddle/clock", "a clock's period must be finite, and no shorter than the time resolution");
+  }
+  SC_METHOD(on_edge);
+  sensitive << edge_;
+  dont_initialize();
+}
+
+// Each edge is computed from its number, since a rounded period would add up to an error.
+sc_time ClockDomain::duration(Cycle cycles) const {
+  return sc_time::from_value(static_cast<u64>((Wide{cycles} * ticks_per_second_ + hertz_ - 1) / hertz_));
+}
+
+Cycle ClockDomain::edge_after_time(const sc_time& delay) const {
+  const u64 ticks = simcontext()->time_stamp().value() + delay.value();
+  if (ticks != converted_ticks_) {
+    converted_ticks_ = ticks;
+    converted_edge_ = static_cast<Cycle>(Wide{ticks} * hertz_ / ticks_per_second_) + 1;
+  }
+  return converted_edge_;
+}
+
+void ClockDomain::call_at(Cycle cycle) { edge_.notify(duration(cycle) - simcontext()->time_stamp()); }
+
+void ClockDomain::on_edge() { run_until(next_call() + 1); }
+
+Cycle RunAheadClock::edge_after_time(const sc_time& delay) const {
+  const Cycle lead = running() ? now() - turn_.now() : 0;
+  return turn_.clock().edge_after(delay) + lead;
+}
+
+void RunAheadClock::on_turn() {
+  if (turn_.now() == next_call()) run_until(turn_.now() + window_);
+}
+
+}  // namespace heddle

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <systemc>
+
+#include "support/timing_wheel.h"
+
+namespace heddle {
+
+/// The edges on which a group of blocks acts. Only a block that asked for an edge is called on it.
+class Clock {
+ public:
+  Clock(const Clock&) = delete;
+  Clock& operator=(const Clock&) = delete;
+  virtual ~Clock() = default;
+
+  /// The edge that is being run. It is meant for a Sleeper's action; elsewhere use edge_after().
+  Cycle now() const { return wheel_.now(); }
+
+  /// The first edge after the present plus `delay`: the earliest at which something that arrives then may act.
+  Cycle edge_after(const sc_core::sc_time& delay = sc_core::SC_ZERO_TIME) const {
+    return running_ && delay.value() == 0 ? now() + 1 : edge_after_time(delay);
+  }
+
+  /// The time from edge 0 to edge `cycles`.
+  virtual sc_core::sc_time duration(Cycle cycles) const = 0;
+
+ protected:
+  Clock() = default;
+
+  /// Runs every edge that is asked for before `end`, and has the next one called.
+  void run_until(Cycle end);
+  bool running() const { return running_; }
+  Cycle next_call() const { return next_call_; }
+
+ private:
+  friend class Sleeper;
+
+  virtual Cycle edge_after_time(const sc_core::sc_time& delay) const = 0;
+  virtual void call_at(Cycle cycle) = 0;
+
+  void wake(unsigned action, Cycle cycle) {
+    if (running_) {
+      wheel_.schedule(action, std::max(cycle, now() + 1));
+    } else {
+      wake_from_outside(action, cycle);
+    }
+  }
+  void wake_from_outside(unsigned action, Cycle cycle);
+
+  bool running_ = false;
+  Cycle next_call_ = never;
+  TimingWheel wheel_;
+};
+
+/// A block's place on a clock. Actions due on one edge run in the order in which their sleepers were built.
+class Sleeper {
+ public:
+  Sleeper(Clock& clock, std::function<void()> action) : clock_(&clock), action_(clock.wheel_.add(std::move(action))) {}
+
+  Clock& clock() const { return *clock_; }
+  Cycle now() const { return clock_->now(); }
+
+  /// Runs the action on edge `cycle`, or on the next one if that has passed. Every wish is kept, but for `never`.
+  void wake_at(Cycle cycle) const {
+    if (cycle != never) clock_->wake(action_, cycle);
+  }
+  void wake_next() const { clock_->wake(action_, 0); }
+
+ private:
+  Clock* clock_;
+  unsigned action_;
+};
+
+/// A clock in SystemC's time. All of its blocks share one timed event.
+class ClockDomain : public sc_core::sc_module, public Clock {
+ public:
+  ClockDomain(const sc_core::sc_module_name& name, double megahertz);
+
+  double megahertz() const { return static_cast<double>(hertz_) / 1e6; }
+  sc_core::sc_time duration(Cycle cycles) const override;
+
+ private:
+  SC_HAS_PROCESS(ClockDomain);
+
+  Cycle edge_after_time(const sc_core::sc_time& delay) const override;
+  void call_at(Cycle cycle) override;
+  void on_edge();
+
+  const u64 hertz_;
+  const u64 ticks_per_second_;
+  sc_core::sc_event edge_;
+  mutable u64 converted_ticks_ = 0;  // many arrivals share a time, and converting it divides
+  mutable Cycle converted_edge_ = 1;
+};
+
+/// A clock with its parent's edges that runs up to `window` of them at once, ahead of SystemC's time. That is exact
+/// as long as nothing from outside reaches its blocks sooner than `window` cycles after it was sent.
+class RunAheadClock : public Clock {
+ public:
+  RunAheadClock(Clock& parent, unsigned window) : window_(window), turn_(parent, [this] { on_turn(); }) {}
+
+  sc_core::sc_time duration(Cycle cycles) const override { return turn_.clock().duration(cycles); }
+
+ private:
+  Cycle edge_after_time(const sc_core::sc_time& delay) const override;
+  void call_at(Cycle cycle) override { turn_.wake_at(cycle); }
+  void on_turn();
+
+  const unsigned window_;
+  Sleeper turn_;
+};
+
+}  // namespace heddle
