@@ -28,7 +28,7 @@ struct Signature {
   unsigned line = 0;
   std::vector<Parameter> parameters;
   unsigned parameter_bytes = 0;
-  std::optional<Dim3> required_block;  // .reqntid
+  std::optional<Dim3> required_block;   // .reqntid
   std::optional<unsigned> max_threads;  // .maxntid
 };
 
