@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "isa/launch.h"
+
+// What a driver knows of the GPU: its registers, and the layout of commands and replies in device memory.
+
+namespace heddle {
+
+/// Device address 0 appears here on the host socket. The registers lie below.
+constexpr u64 aperture_base = u64{1} << 40;
+
+constexpr unsigned host_register_bytes = 8;
+constexpr u64 device_identity = 0x0001'454c'4444'4548;  // "HEDDLE", then the version of this interface
+
+enum class HostRegister : u8 {
+  identity,
+  resident_threads,
+  queue_address,
+  queue_entries,
+  doorbell,
+  completed,
+  interrupt_status,
+  interrupt_enable,
+};
+
+struct HostRegisterInfo {
+  enum class Access : u8 { read_only, read_write, write_one_to_clear };
+
+  std::string_view name;
+  Access access;
+  std::string_view meaning;
+};
+
+/// In the order of HostRegister.
+constexpr auto host_registers = [] {
+  using enum HostRegisterInfo::Access;
+  return std::to_array<HostRegisterInfo>({
+      {"identity", read_only, "the letters HEDDLE, then the version of the interface"},
+      {"resident_threads", read_only, "threads that the GPU can hold; each needs its own local memory"},
+      {"queue_address", read_write, "device address of the ring of commands"},
+      {"queue_entries", read_write, "slots in the ring; at 0 no command runs"},
+      {"doorbell", read_write, "commands submitted so far"},
+      {"completed", read_only, "commands completed so far"},
+      {"interrupt_status", write_one_to_clear, "bit 0: a command completed; bit 1: a command failed"},
+      {"interrupt_enable", read_write, "the bits of interrupt_status that raise the interrupt"},
+  });
+}();
+
+constexpr u64 address_of(HostRegister which) { return static_cast<u64>(which) * host_register_bytes; }
+
+constexpr u64 interrupt_completed = 1;
+constexpr u64 interrupt_failed = 2;
+
+/// Command number n lies in slot n modulo `queue_entries`.
+constexpr unsigned command_slot_bytes = 256;
+
+struct CommandHeader {
+  enum class Opcode : u64 { load_module = 1, load_kernel, launch };
+
+  Opcode opcode{};
+  AddressRange reply;  // receives a Reply, then as much of its message as fits
+};
+
+/// Parses PTX. The reply's handle names the module.
+struct LoadModuleCommand {
+  CommandHeader header{CommandHeader::Opcode::load_module};
+  AddressRange text;
+  AddressRange file_name;  // for messages
+};
+
+/// Lowers one kernel for this chip. The reply's handle names it, and `needs` is filled in.
+struct LoadKernelCommand {
+  CommandHeader header{CommandHeader::Opcode::load_kernel};
+  u64 module = 0;
+  AddressRange name;
+  u64 registers = 0;  // for each thread; 0 leaves the choice to the lowering
+};
+
+/// Runs a grid to its end. The reply has its cycles.
+struct LaunchCommand {
+  static constexpr u32 functional = 1;   // without timing
+  static constexpr u32 cold_caches = 2;  // every cache is emptied first
+
+  CommandHeader header{CommandHeader::Opcode::launch};
+  u64 kernel = 0;
+  Dim3 grid;
+  Dim3 block;
+  u32 dynamic_shared_bytes = 0;
+  u32 flags = 0;
+  Cycle max_cycles = 0;  // 0 for no limit
+
+  AddressRange arguments;
+  AddressRange constants;  // the module's .const segment
+  AddressRange mapped;     // holds the AddressRanges that threads may touch, sorted and disjoint
+  u64 globals_address = 0;
+  u64 code_address = 0;
+  u64 local_address = 0;
+};
+static_assert(sizeof(LaunchCommand) <= command_slot_bytes);
+
+/// What a lowered kernel takes of the chip and of device memory.
+struct KernelNeeds {
+  u32 registers = 0;     // for each thread
+  u32 shared_bytes = 0;  // static, for each block
+  u32 local_bytes = 0;   // for each resident thread
+  u32 code_bytes = 0;    // with what the instruction caches may fetch beyond the end
+};
+
+struct Reply {
+  enum class Status : u32 { done = 1, refused, faulted };
+
+  Status status{};
+  u32 message_bytes = 0;
+  u64 handle = 0;
+  Cycle cycles = 0;
+  KernelNeeds needs;
+};
+
+}  // namespace heddle
