@@ -6,6 +6,10 @@ namespace heddle {
 
 using LaneAddresses = std::array<u64, warp_size>;
 
+/// The 8 x 8 matrix of 16-bit elements that ldmatrix and stmatrix move.
+constexpr unsigned matrix_rows = 8;
+constexpr unsigned matrix_row_bytes = 16;
+
 /// Where the lanes of one memory instruction go. A generic access may go to several spaces at once.
 struct Access {
   alignas(64) LaneAddresses addresses;  // each within its lane's space; unspecified for other lanes

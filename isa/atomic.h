@@ -25,6 +25,18 @@ struct AtomicOp {
   AtomicType type = AtomicType::u32;
 };
 
+/// An f32 addition flushes subnormals in global memory only, which a generic atomic learns at run time.
+constexpr AtomicOp in_shared_memory(AtomicOp op) {
+  return {op.function, op.type == AtomicType::f32_ftz ? AtomicType::f32 : op.type};
+}
+
+/// The 64 bits of an mbarrier object, and of the state that an arrival returns.
+struct Mbarrier {
+  u64 pending : 31 = 0;  // arrivals still to come in this phase
+  u64 phase : 1 = 0;
+  u64 expected : 32 = 0;
+};
+
 unsigned bytes_of(AtomicType type);
 
 /// Updates the value at `cell` and returns the old one. Only compare_exchange reads `compare`.

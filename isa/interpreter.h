@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "isa/access.h"
 #include "isa/block.h"
@@ -37,7 +38,16 @@ class Interpreter {
   InstructionCounts run(GlobalMemory& memory, u64 budget);
 
  private:
+  void run_slice(Warp& warp, GlobalMemory& memory, InstructionCounts& counts);
+  void access_memory(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory);
+  void copy_to_shared(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory);
+
   Block* block_ = nullptr;
+  unsigned next_warp_ = 0;
+  Cycle clock_ = 0;
+  bool all_direct_ = false;  // every mapped address lies in GlobalMemory::direct
+  u64 frame_bytes_ = 0;      // of local memory, for each thread
+  std::vector<u8> local_;
 };
 
 }  // namespace heddle

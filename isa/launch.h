@@ -12,6 +12,7 @@ struct Dim3 {
   u32 y = 1;
   u32 z = 1;
 
+  u32 operator[](unsigned axis) const { return std::array{x, y, z}[axis]; }
   u64 volume() const { return u64{x} * y * z; }
   /// The coordinates of the element numbered `index`; x runs fastest.
   Dim3 at(u64 index) const { return {u32(index % x), u32(index / x % y), u32(index / x / y)}; }
@@ -41,19 +42,22 @@ struct Launch {
   u64 arguments_address = 0;
   u64 constant_segment_address = 0;
 
-  u64 globals_address = 0;  // the module's .global segment
-  u64 code_address = 0;     // where instruction fetches go
-  u64 local_address = 0;    // Kernel::local_bytes, rounded up to 4, for each thread that the GPU can hold
+  u64 globals_address = 0;           // the module's .global segment
+  u64 code_address = 0;              // where instruction fetches go
+  u64 local_address = 0;             // Kernel::local_bytes, rounded up to 4, for each thread that the GPU can hold
   std::vector<AddressRange> mapped;  // the global memory that threads may touch; sorted and disjoint
 
   bool independent_threads = true;  // the paths of a divergent warp can wait for each other, as from Volta on
   unsigned sm_count = 1;
-  double clock_mhz = 1000;  // for %globaltimer and nanosleep
+  unsigned warps_per_sm = 64;  // %nwarpid
+  double clock_mhz = 1000;     // for %globaltimer and nanosleep
 
   /// Kernel::constants, each spread over a row, so that an operation reads them as it reads registers.
   std::vector<Row> constant_rows;
+  /// %tid.x, y and z, for each warp of a block.
+  std::vector<std::array<Row, 3>> thread_ids;
 
-  /// Fills `constant_rows`. Call it once the other members are set.
+  /// Fills `constant_rows` and `thread_ids`. Call it once the other members are set.
   void bind_constants();
 
   unsigned warps_per_block() const { return divide_up(block.volume(), warp_size); }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/host_vectors.h"
 #include "isa/instruction.h"
 
 namespace heddle {
@@ -40,9 +41,12 @@ struct Operation {
 /// - "sreg.NAME", without sources, for the special register %NAME, as in "sreg.tid.x";
 /// - the carry flag as an explicit predicate: the second result of `.cc`, the last source of addc, subc and madc;
 /// - the fused forms that real chips have, in operations/fused.h.
-std::optional<Operation> find_operation(std::string_view spelling);
+std::optional<Operation> find_operation(std::string_view spelling, HostVectors vectors = best_host_vectors);
 
 /// Valid spellings that resemble `spelling`, for an error message to choose the nearest from.
 std::vector<std::string> similar_operations(std::string_view spelling);
+
+/// Every valid spelling, each with its words in one order.
+std::vector<std::string> all_operations();
 
 }  // namespace heddle

@@ -1,0 +1,139 @@
+#include "isa/flow.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "isa/block.h"
+
+namespace heddle::flow {
+namespace {
+
+/// How many times a path goes round a loop before the warp's other paths get a turn.
+constexpr unsigned iterations_per_turn = 8;
+
+/// Whether a loop with this instruction may be waiting for another thread.
+bool polls(const Instruction& instruction) {
+  if (instruction.kind != Instruction::Kind::memory) return instruction.kind == Instruction::Kind::sleep;
+  const MemoryOp& op = instruction.memory;
+  return op.action == MemoryOp::Action::atomic
+             ? instruction.results[0].kind != Operand::Kind::none
+             : op.action == MemoryOp::Action::load && op.caching == MemoryOp::Caching::l2_only;
+}
+
+/// The active path has gone back from the instruction `from` while other paths stand.
+void count_iteration(Warp& warp, u32 from) {
+  const Launch& launch = warp.block->launch();
+  if (++warp.divergence.backward_branches < iterations_per_turn || !launch.independent_threads) return;
+  const auto code = launch.kernel->code.begin();
+  yield_path(warp, std::any_of(code + warp.pc, code + from + 1, polls));
+}
+
+/// Calls `visit(value, group)` for each value that `lanes` hold in a row, with the lanes that hold it.
+template <class Visitor>
+void for_each_value(const Row& row, LaneMask lanes, Visitor visit) {
+  while (lanes != 0) {
+    const u32 value = row[std::countr_zero(lanes)];
+    const LaneMask group = lanes & lanes_where([&](unsigned lane) { return row[lane] == value; });
+    visit(value, group);
+    lanes &= ~group;
+  }
+}
+
+/// Moves the lanes that are still active to the next instruction, or else finds others to run.
+void go_on(Warp& warp) {
+  ++warp.pc;
+  reschedule(warp);
+}
+
+}  // namespace
+
+void branch(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const u32 from = warp.pc++;
+  if (lanes == 0) return;
+  // The earlier of two paths runs first, so that it can catch up with the other.
+  const bool backward = instruction.target <= from;
+  if (lanes != warp.active && !backward) return park(warp, {instruction.target, lanes});
+  if (lanes != warp.active) park(warp, {warp.pc, warp.active & ~lanes});
+  warp.pc = instruction.target;
+  if (backward && !warp.divergence.paths.empty()) count_iteration(warp, from);
+}
+
+void branch_indirect(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for_each_value(*warp.rows(instruction.sources[0]), lanes, [&](u32 target, LaneMask group) {
+    if (target >= warp.block->launch().kernel->code.size()) {
+      raise_fault(warp, instruction, std::countr_zero(group), fmt::format("jump to {:#x}, outside the code", target));
+    }
+    park(warp, {target, group});
+  });
+  go_on(warp);
+}
+
+void expect_convergence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  ++warp.pc;
+  if (lanes == 0) return;
+  auto& meetings = warp.divergence.meetings;
+  bool left_another = false;  // a lane belongs to one meeting at each barrier
+  for (Rendezvous& meeting : meetings) {
+    if (meeting.barrier != instruction.modifiers || (meeting.lanes & lanes) == 0) continue;
+    meeting.lanes &= ~lanes;
+    left_another = true;
+  }
+  meetings.push_back({instruction.modifiers, lanes});
+  if (left_another) reschedule(warp);
+}
+
+void converge(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  auto& meetings = warp.divergence.meetings;
+  if (!meetings.empty() && meetings.back().barrier == instruction.modifiers && meetings.back().lanes == lanes) {
+    meetings.pop_back();
+    ++warp.pc;
+    return;
+  }
+  // Lanes without a meeting here follow those that have one, so that the path does not split.
+  const auto meeting = std::ranges::find_if(meetings, [&](const Rendezvous& candidate) {
+    return candidate.barrier == instruction.modifiers && (candidate.lanes & lanes) != 0;
+  });
+  if (meeting != meetings.end()) park(warp, {warp.pc, lanes, Path::Wait::convergence, instruction.modifiers});
+  go_on(warp);
+}
+
+void warp_sync(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Row& members = *warp.rows(instruction.sources[0]);
+  const LaneMask absent = warp.alive & ~lanes;
+  if (absent == 0 || (lanes & lanes_where([&](unsigned lane) { return (members[lane] & absent) != 0; })) == 0) {
+    ++warp.pc;
+    return;
+  }
+  for_each_value(members, lanes, [&](u32 mask, LaneMask group) {
+    park(warp, {warp.pc, group, Path::Wait::lanes, mask});
+  });
+  go_on(warp);
+}
+
+void barrier(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  if (lanes != 0) {
+    const unsigned first = std::countr_zero(lanes);
+    const u32 number = (*warp.rows(instruction.sources[0]))[first];
+    if (number >= Block::barrier_count) {
+      raise_fault(warp, instruction, first,
+                  fmt::format("barrier {} does not exist; a block has {}", number, Block::barrier_count));
+    }
+    park(warp, {warp.pc, lanes, Path::Wait::rest_of_warp, number});
+  }
+  go_on(warp);
+}
+
+void exit(Warp& warp, const Instruction& /*instruction*/, LaneMask lanes) {
+  warp.alive &= ~lanes;
+  warp.active &= ~lanes;
+  if (warp.active != 0) ++warp.pc;
+  if (lanes != 0) reschedule(warp);
+}
+
+void trap(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  if (lanes != 0) raise_fault(warp, instruction, std::countr_zero(lanes), "trap");
+  ++warp.pc;
+}
+
+}  // namespace heddle::flow

@@ -1,0 +1,187 @@
+#include "isa/interpreter.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace heddle {
+namespace {
+
+/// A warp runs this long before the next: long enough for its registers to stay in the host's cache, and short
+/// enough for a warp that spins.
+constexpr unsigned slice_instructions = 2048;
+
+/// The registers that a memory instruction reads and writes; those that it lacks are null.
+struct Transfer {
+  MemoryOp op;
+  const Row* data;
+  const Row* compares;
+  Row* results;
+
+  Transfer(Warp& warp, const Instruction& instruction)
+      : op(instruction.memory),
+        data(rows_if_any(warp, instruction.sources[1])),
+        compares(rows_if_any(warp, instruction.sources[2])),
+        results(instruction.results[0].kind == Operand::Kind::reg ? warp.registers + instruction.results[0].index
+                                                                  : nullptr) {}
+
+  static const Row* rows_if_any(const Warp& warp, Operand source) {
+    return source.kind == Operand::Kind::none ? nullptr : warp.rows(source);
+  }
+
+  void perform(LaneMask lanes, const LaneAddresses& addresses, MemoryView memory) const {
+    if (op.action == MemoryOp::Action::atomic) {
+      update_lanes(op, lanes, addresses, memory, data, compares, results);
+    } else if (results != nullptr) {
+      load_lanes(op, lanes, addresses, memory, results);
+    } else if (data != nullptr) {
+      store_lanes(op, lanes, addresses, memory, data);
+    }
+  }
+};
+
+bool is_direct(const GlobalMemory& memory, AddressRange range) {
+  return range.start >= memory.direct.address &&
+         range.start + range.bytes <= memory.direct.address + memory.direct_bytes;
+}
+
+/// For memory that is not all open to direct access.
+void transfer_each_lane(const Transfer& transfer, LaneMask lanes, const LaneAddresses& addresses,
+                        GlobalMemory& memory) {
+  const MemoryOp& op = transfer.op;
+  for (const unsigned lane : SetBits{lanes}) {
+    const u64 address = addresses[lane];
+    std::array<u8, 16> buffer{};
+    if (is_direct(memory, {address, op.bytes})) {
+      transfer.perform(lane_bits[lane], addresses, memory.direct);
+    } else if (op.action == MemoryOp::Action::atomic) {
+      const bool wide = bytes_of(op.atomic.type) == 8;
+      const u64 old = memory.update(op.atomic, address, lane_value(transfer.data, lane, wide),
+                                    lane_value(transfer.compares, lane, wide));
+      set_lane_value(transfer.results, lane, wide, old);
+    } else {
+      if (op.action == MemoryOp::Action::load) memory.read(address, {buffer.data(), op.bytes});
+      transfer.perform(lane_bits[lane], addresses, {buffer.data(), address});
+      if (op.action == MemoryOp::Action::store) memory.write(address, {buffer.data(), op.bytes});
+    }
+  }
+}
+
+void load_constants(const Transfer& transfer, const Launch& launch, const Access& access) {
+  const LaneMask arguments = access.constant & lanes_where([&](unsigned lane) {
+                               return u32(access.addresses[lane]) >= parameters_in_constant_space;
+                             });
+  const auto load = [&](LaneMask lanes, const std::vector<u8>& bytes, u64 address) {
+    // resolve() lets only loads into this space.
+    if (lanes != 0) transfer.perform(lanes, access.addresses, {const_cast<u8*>(bytes.data()), address});
+  };
+  load(arguments, launch.arguments, parameters_in_constant_space);
+  load(access.constant & ~arguments, launch.constant_segment, 0);
+}
+
+}  // namespace
+
+void Interpreter::start(Block& block) {
+  block_ = &block;
+  next_warp_ = 0;
+  frame_bytes_ = round_up(block.launch().kernel->local_bytes, 16);
+  local_.resize(frame_bytes_ * block.warps().size() * warp_size);
+}
+
+InstructionCounts Interpreter::run(GlobalMemory& memory, u64 budget) {
+  all_direct_ =
+      std::ranges::all_of(block_->launch().mapped, [&](AddressRange range) { return is_direct(memory, range); });
+  const std::span<Warp> warps = block_->warps();
+  InstructionCounts counts;
+  for (std::size_t idle = 0; idle < warps.size() && counts.warp_instructions < budget;) {
+    Warp& warp = warps[next_warp_];
+    if (++next_warp_ == warps.size()) next_warp_ = 0;
+    if (warp.state == Warp::State::running) {
+      run_slice(warp, memory, counts);
+      idle = 0;
+    } else {
+      ++idle;
+    }
+  }
+  return counts;
+}
+
+void Interpreter::run_slice(Warp& warp, GlobalMemory& memory, InstructionCounts& counts) {
+  const Instruction* const code = block_->launch().kernel->code.data();
+  unsigned executed = 0;
+  unsigned threads = 0;
+  unsigned width = std::popcount(warp.active);
+  warp.clock = clock_;
+  while (executed < slice_instructions) {
+    const Instruction& instruction = code[warp.pc];
+    const LaneMask active = warp.active;
+    const LaneMask lanes = warp.guarded_lanes(instruction);
+    ++executed;
+    ++warp.clock;
+    threads += width;
+    if (instruction.kind == Instruction::Kind::flow) {
+      instruction.execute(warp, instruction, lanes);
+      if (warp.state != Warp::State::running) break;
+      if (warp.active != active) width = std::popcount(warp.active);
+      continue;
+    }
+    ++warp.pc;
+    if (lanes == 0) continue;
+    // Fences and the waits for copies have nothing to do, since every access completes at once.
+    if (instruction.kind == Instruction::Kind::compute) {
+      instruction.execute(warp, instruction, lanes);
+    } else if (instruction.kind == Instruction::Kind::memory) {
+      access_memory(warp, instruction, lanes, memory);
+    } else if (instruction.kind == Instruction::Kind::sleep) {
+      break;
+    }
+  }
+  clock_ = warp.clock;
+  counts.warp_instructions += executed;
+  counts.thread_instructions += threads;
+}
+
+void Interpreter::access_memory(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory) {
+  if (instruction.memory.action == MemoryOp::Action::prefetch) return;
+  if (instruction.memory.action == MemoryOp::Action::async_copy) {
+    return copy_to_shared(warp, instruction, lanes, memory);
+  }
+  Access access;
+  resolve(warp, instruction, lanes, access);
+  Transfer transfer(warp, instruction);
+  if (access.global != 0 && all_direct_) {
+    transfer.perform(access.global, access.addresses, memory.direct);
+  } else if (access.global != 0) {
+    transfer_each_lane(transfer, access.global, access.addresses, memory);
+  }
+  if (access.local != 0) {
+    for (const unsigned lane : SetBits{access.local}) {
+      access.addresses[lane] += (warp.index * warp_size + lane) * frame_bytes_;
+    }
+    transfer.perform(access.local, access.addresses, {local_.data(), 0});
+  }
+  if (access.constant != 0) load_constants(transfer, block_->launch(), access);
+  if (access.shared != 0) {
+    transfer.op.atomic = in_shared_memory(transfer.op.atomic);
+    transfer.perform(access.shared, access.addresses, {block_->shared_memory().data(), 0});
+  }
+}
+
+void Interpreter::copy_to_shared(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory) {
+  Access source;
+  CopyDestination destination;
+  resolve(warp, instruction, lanes, source);
+  resolve_copy(warp, instruction, lanes, destination);
+  for (const unsigned lane : SetBits{lanes}) {
+    const auto cell = block_->shared_memory().subspan(destination.addresses[lane], instruction.memory.bytes);
+    const auto read = cell.first(destination.read_bytes[lane]);
+    if (read.size() < cell.size()) std::ranges::fill(cell, 0);
+    if (read.empty()) continue;
+    if (all_direct_) {
+      std::memcpy(read.data(), memory.direct.bytes + (source.addresses[lane] - memory.direct.address), read.size());
+    } else {
+      memory.read(source.addresses[lane], read);
+    }
+  }
+}
+
+}  // namespace heddle
