@@ -5,6 +5,16 @@
 
 namespace heddle {
 
+Hints& attach_hints(Transaction& transaction) {
+  auto* hints = new Hints;
+  if (transaction.has_mm()) {
+    transaction.set_auto_extension(hints);
+  } else {
+    transaction.set_extension(hints);
+  }
+  return *hints;
+}
+
 void apply_write(const Transaction& write, u8* bytes) {
   const u8* data = write.get_data_ptr();
   const u8* enables = write.get_byte_enable_ptr();

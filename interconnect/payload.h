@@ -28,6 +28,13 @@ inline unsigned sectors_of(const Transaction& transaction, const Hints* hints) {
   return (2U << sector_of(address + transaction.get_data_length() - 1)) - (1U << sector_of(address));
 }
 
+/// The transaction's hints. One from a foreign initiator is given some, which it then owns.
+Hints& attach_hints(Transaction& transaction);
+inline Hints& hints_of(Transaction& transaction) {
+  auto* hints = transaction.get_extension<Hints>();
+  return hints != nullptr ? *hints : attach_hints(transaction);
+}
+
 /// A generic payload with room for one line. Only its initiator knows it as such: blocks take any Transaction.
 struct Payload : Transaction {
   Payload() { set_extension(&hints); }

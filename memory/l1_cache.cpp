@@ -1,0 +1,261 @@
+#include "memory/l1_cache.h"
+
+#include <cstring>
+
+namespace heddle {
+namespace {
+
+/// Marks the cache's own fills among the responses, in place of a port's number.
+constexpr unsigned own_fill = 0xffff;
+
+bool fits_one_line(const Transaction& request) {
+  const unsigned length = request.get_data_length();
+  return length != 0 && request.get_address() % line_bytes + length <= line_bytes &&
+         request.get_streaming_width() >= length;
+}
+
+unsigned wholly_written_sectors(const Transaction& write) {
+  const unsigned first = write.get_address() % line_bytes;
+  const u8* enables = write.get_byte_enable_ptr();
+  if (enables != nullptr && write.get_byte_enable_length() < write.get_data_length()) return 0;
+  unsigned whole = 0;
+  for (unsigned at = round_up(first, sector_bytes); at + sector_bytes <= first + write.get_data_length();
+       at += sector_bytes) {
+    if (enables == nullptr || std::memchr(enables + at - first, TLM_BYTE_DISABLED, sector_bytes) == nullptr) {
+      whole |= 1U << at / sector_bytes;
+    }
+  }
+  return whole;
+}
+
+}  // namespace
+
+void invalidate_caches(tlm::tlm_fw_transport_if<>& target, const Invalidation& order) {
+  Carrying<Invalidation, Transaction> transaction;
+  transaction.set_command(tlm::TLM_IGNORE_COMMAND);
+  transaction.extension = order;
+  target.transport_dbg(transaction);
+}
+
+void L1CacheConfig::describe(Parameters& p) {
+  p.add("size_kib", size_kib, {0, 8192}, "capacity");
+  p.add("unified", unified, "shared memory is carved out of this capacity; for the data cache only");
+  p.add("ways", ways, {1, 256}, "lines in each set");
+  p.add("sectored", sectored, "a miss fetches only the 32-byte sectors wanted, not the whole line");
+  p.add("hit_cycles", hit_cycles, {1, 1000}, "from a request's arrival to its data on a hit");
+  p.add("lookups_per_cycle", lookups_per_cycle, {1, 32}, "tags checked in each cycle");
+  p.add("queue_entries", queue_entries, {1, 1024}, "requests that wait for a lookup, at each input");
+  p.add("miss_entries", miss_entries, {1, 65536}, "requests that wait for the next level");
+  p.add("global_stores", global_stores, {"evict", "update", "allocate"}, "what a global store does to its line");
+}
+
+L1Cache::L1Cache(const sc_core::sc_module_name& name, const L1CacheConfig& config, Clock& clock, unsigned inputs,
+                 CounterNames names)
+    : sc_module(name),
+      config_(config),
+      tick_(clock, [this] { tick(); }),
+      data_(std::make_unique_for_overwrite<u8[]>(config.size_kib * std::size_t{1024})),
+      sectors_read_(counters_, names.sectors_read, "sectors read from this cache, local memory's aside"),
+      sectors_hit_(counters_, names.sectors_hit, "those that were present, or already on their way"),
+      in(inputs, tick_, {config.queue_entries + config.hit_cycles - 1, config.hit_cycles}, *this),
+      out("out", tick_) {
+  Invalidation empty;
+  empty.carveout_kib = 0;
+  invalidate(empty);
+  out.on_revoke = [this](u64 first, u64 last) { in.revoke_direct_access(first, last); };
+}
+
+void L1Cache::tick() {
+  in.send_held();
+  while (out.peek() != nullptr) {
+    Transaction& response = out.take();
+    const Hints& hints = hints_of(response);
+    if (hints.route[hints.hops - 1] == own_fill) {
+      fill(static_cast<Payload&>(response));
+    } else {
+      --misses_;
+      in.pass_back(response);
+    }
+  }
+  for (unsigned lookups = 0; out.can_send() && misses_ < config_.miss_entries; ++lookups) {
+    if (lookups == config_.lookups_per_cycle) {
+      tick_.wake_at(in.next_arrival());
+      break;
+    }
+    const unsigned port = in.arbitrate();
+    if (port == InputPorts::none) break;
+    serve(port, in[port].take());
+  }
+}
+
+void L1Cache::serve(unsigned port, Transaction& request) {
+  const Hints& hints = hints_of(request);
+  if (!fits_one_line(request)) {
+    request.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+    in.respond(port, request);
+  } else if (request.is_read()) {
+    read(port, request, hints);
+  } else {
+    write(request, hints);
+    forward(port, request);
+  }
+}
+
+void L1Cache::read(unsigned port, Transaction& request, const Hints& hints) {
+  using enum Hints::Caching;
+  const u64 address = request.get_address();
+  const unsigned wanted = sectors_of(request, &hints);
+  const bool counted = hints.source != Hints::Source::local;
+  if (counted) sectors_read_ += count_sectors(wanted);
+
+  const bool cached = hints.caching != bypass_l1 && request.get_byte_enable_ptr() == nullptr;
+  unsigned index = cached ? tags_.find(address) : L1Tags::absent;
+  if (index == L1Tags::absent && cached && hints.caching != no_allocate) index = allocate(address, hints.source);
+  if (index == L1Tags::absent) {
+    forward(port, request);
+    return;
+  }
+
+  if (hints.caching == evict_first) {
+    tags_.demote(index);
+  } else {
+    tags_.touch(index);
+  }
+  const Line& line = lines_[index];
+  const unsigned coming = line.valid | line.pending;
+  if (counted) sectors_hit_ += count_sectors(wanted & coming);
+  if ((wanted & ~line.valid) == 0) {
+    answer(port, request, index);
+    return;
+  }
+  if ((wanted & ~coming) != 0) fetch(index, address, (config_.sectored ? wanted : all_sectors) & ~coming, hints);
+  wait_for_fill(index, {&request, static_cast<u8>(port), static_cast<u8>(wanted)});
+}
+
+// Serves atomics too, which happen downstream.
+void L1Cache::write(const Transaction& request, const Hints& hints) {
+  using enum L1CacheConfig::Stores;
+  const bool kept = request.is_write() && hints.caching != Hints::Caching::bypass_l1;
+  const auto policy = !kept ? evict : hints.source == Hints::Source::local ? allocate : config_.global_stores;
+  const unsigned whole = policy == evict ? 0 : wholly_written_sectors(request);
+
+  unsigned index = tags_.find(request.get_address());
+  // A line that awaits a fill is left to its earlier readers, so that the fill cannot overwrite newer bytes.
+  if (index != L1Tags::absent && (policy == evict || lines_[index].pending != 0)) {
+    tags_.forget(index);
+    index = L1Tags::absent;
+  }
+  if (index == L1Tags::absent && policy == allocate && whole != 0) {
+    index = this->allocate(request.get_address(), hints.source);
+  }
+  if (index == L1Tags::absent) return;
+  apply_write(request, bytes_at(index, request.get_address()));
+  lines_[index].valid |= whole;
+  tags_.touch(index);
+}
+
+unsigned L1Cache::allocate(u64 address, Hints::Source source) {
+  const unsigned index = tags_.allocate(address);
+  if (index != L1Tags::absent) lines_[index] = {.source = source};
+  return index;
+}
+
+void L1Cache::fetch(unsigned index, u64 address, unsigned sectors, const Hints& hints) {
+  Payload& request = fills_.take();
+  request.prepare_sectors(tlm::TLM_READ_COMMAND, line_of(address), sectors);
+  request.hints.source = hints.source;
+  request.hints.caching = hints.caching;
+  request.tag = index;
+  InputPorts::note_way_back(own_fill, request);
+  lines_[index].pending |= sectors;
+  tags_.pin(index);
+  out.send(request);
+}
+
+void L1Cache::wait_for_fill(unsigned index, const Waiter& waiter) {
+  unsigned entry = free_waiter_;
+  if (entry == L1Tags::absent) {
+    entry = waiters_.size();
+    waiters_.push_back(waiter);
+  } else {
+    free_waiter_ = std::exchange(waiters_[entry], waiter).next;
+  }
+  waiters_[entry].next = std::exchange(lines_[index].waiters, entry);
+  ++misses_;
+}
+
+void L1Cache::fill(Payload& response) {
+  const unsigned index = response.tag;
+  const unsigned sectors = response.hints.sectors;
+  const auto status = response.get_response_status();
+  Line& line = lines_[index];
+  for (const unsigned sector : SetBits{sectors}) {
+    const unsigned offset = sector * sector_bytes;
+    std::memcpy(bytes_at(index, offset), &response.line[offset], sector_bytes);
+  }
+  response.release();
+  line.pending &= ~sectors;
+  if (status == tlm::TLM_OK_RESPONSE) line.valid |= sectors;
+  if (line.pending == 0) tags_.unpin(index);
+
+  for (unsigned* link = &line.waiters; *link != L1Tags::absent;) {
+    Waiter& waiter = waiters_[*link];
+    if ((waiter.sectors & ~line.valid) == 0) {
+      answer(waiter.port, *waiter.request, index);
+    } else if (status != tlm::TLM_OK_RESPONSE && (waiter.sectors & sectors) != 0) {
+      waiter.request->set_response_status(status);
+      in.respond(waiter.port, *waiter.request);
+    } else {
+      link = &waiter.next;
+      continue;
+    }
+    const unsigned entry = std::exchange(*link, waiter.next);
+    waiter.next = std::exchange(free_waiter_, entry);
+    --misses_;
+  }
+}
+
+void L1Cache::answer(unsigned port, Transaction& request, unsigned index) {
+  std::memcpy(request.get_data_ptr(), bytes_at(index, request.get_address()), request.get_data_length());
+  request.set_response_status(tlm::TLM_OK_RESPONSE);
+  in.respond(port, request);
+}
+
+void L1Cache::forward(unsigned port, Transaction& request) {
+  InputPorts::note_way_back(port, request);
+  ++misses_;
+  out.send(request);
+}
+
+void L1Cache::invalidate(const Invalidation& order) {
+  if (order.carveout_kib) {
+    const unsigned kib = config_.size_kib - (config_.unified ? std::min(config_.size_kib, *order.carveout_kib) : 0);
+    tags_.reshape(kib * 1024 / line_bytes, config_.ways);
+    lines_.assign(tags_.lines(), {});
+    return;
+  }
+  for (unsigned index = 0; index < tags_.lines(); ++index) {
+    if (order.instructions_too || lines_[index].source != Hints::Source::instruction) tags_.forget(index);
+  }
+}
+
+void L1Cache::blocking(Transaction& transaction, sc_core::sc_time& delay) {
+  if (!transaction.is_read()) invalidate({});
+  out.target().b_transport(transaction, delay);
+}
+
+unsigned L1Cache::debug(Transaction& transaction) {
+  if (const auto* order = transaction.get_extension<Invalidation>()) {
+    invalidate(*order);
+  } else if (transaction.is_write()) {
+    invalidate({});
+  }
+  return out.target().transport_dbg(transaction);
+}
+
+bool L1Cache::direct(Transaction& transaction, tlm::tlm_dmi& grant) {
+  invalidate({});
+  return out.target().get_direct_mem_ptr(transaction, grant);
+}
+
+}  // namespace heddle

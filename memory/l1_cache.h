@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "interconnect/input_ports.h"
+#include "memory/l1_tags.h"
+#include "support/counters.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+struct L1CacheConfig {
+  enum class Stores : u8 { evict, update, allocate };
+
+  unsigned size_kib = 128;
+  bool unified = false;
+  unsigned ways = 16;
+  bool sectored = true;
+  unsigned hit_cycles = 2;
+  unsigned lookups_per_cycle = 1;
+  unsigned queue_entries = 8;
+  unsigned miss_entries = 1024;
+  Stores global_stores = Stores::allocate;
+
+  void describe(Parameters& p);
+};
+
+/// Has an SM's caches forget what they hold. It travels by debug transport, and goes no further than the SM.
+struct Invalidation : Extension<Invalidation> {
+  bool instructions_too = false;
+  /// At a launch, when nothing is in flight: the part of the data cache's array that now serves as shared memory.
+  std::optional<unsigned> carveout_kib;
+};
+
+void invalidate_caches(tlm::tlm_fw_transport_if<>& target, const Invalidation& order);
+
+/// A cache within an SM: the data, constant or instruction cache. It writes through, and is not coherent with others.
+/// A miss reserves its line at once, and later readers of that line wait for the same fill.
+class L1Cache : public sc_core::sc_module, private UntimedTarget {
+ public:
+  /// The name and meaning of each counter, which depend on what the cache is for.
+  struct CounterNames {
+    const char* sectors_read;
+    const char* sectors_hit;
+  };
+
+  L1Cache(const sc_core::sc_module_name& name, const L1CacheConfig& config, Clock& clock, unsigned inputs,
+          CounterNames names);
+
+ private:
+  struct Waiter {
+    Transaction* request;
+    u8 port;
+    u8 sectors;
+    unsigned next;
+  };
+  struct Line {
+    u8 valid = 0;
+    u8 pending = 0;
+    Hints::Source source = Hints::Source::other;
+    unsigned waiters = L1Tags::absent;  // the newest, in waiters_
+  };
+
+  void tick();
+  void serve(unsigned port, Transaction& request);
+  void read(unsigned port, Transaction& request, const Hints& hints);
+  void write(const Transaction& request, const Hints& hints);
+  unsigned allocate(u64 address, Hints::Source source);
+  void fetch(unsigned index, u64 address, unsigned sectors, const Hints& hints);
+  void wait_for_fill(unsigned index, const Waiter& waiter);
+  void fill(Payload& response);
+  void answer(unsigned port, Transaction& request, unsigned index);
+  void forward(unsigned port, Transaction& request);
+  void invalidate(const Invalidation& order);
+  u8* bytes_at(unsigned index, u64 address) { return &data_[index * std::size_t{line_bytes} + address % line_bytes]; }
+
+  void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
+  unsigned debug(Transaction& transaction) override;
+  bool direct(Transaction& transaction, tlm::tlm_dmi& grant) override;
+
+  const L1CacheConfig config_;
+  Sleeper tick_;
+  L1Tags tags_;
+  std::vector<Line> lines_;
+  std::unique_ptr<u8[]> data_;
+  std::vector<Waiter> waiters_;
+  unsigned free_waiter_ = L1Tags::absent;
+  unsigned misses_ = 0;  // requests that wait for a fill or went on downstream
+  Pool<> fills_;
+
+  CounterSet counters_;
+  Counter sectors_read_;
+  Counter sectors_hit_;
+
+ public:
+  InputPorts in;
+  InitiatorPort out;
+};
+
+}  // namespace heddle

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <vector>
+
+#include "interconnect/payload.h"
+
+namespace heddle {
+
+/// The tags of a first-level cache, whose size changes with the shared-memory carve-out. Replacement is LRU.
+class L1Tags {
+ public:
+  static constexpr unsigned absent = ~0U;
+
+  /// Forgets every line. No line may be pinned.
+  void reshape(unsigned lines, unsigned ways) {
+    ways_ = std::min(ways, lines);
+    sets_ = ways_ == 0 ? 0 : lines / ways_;
+    tags_.assign(std::size_t{sets_} * ways_, 0);
+    last_use_.assign(tags_.size(), 0);
+  }
+
+  unsigned lines() const { return tags_.size(); }
+
+  unsigned find(u64 address) const {
+    const u64 tag = tag_of(address);
+    const unsigned first = first_of_set(tag);
+    for (unsigned index = first; index < first + ways_; ++index) {
+      if (tags_[index] == tag) return index;
+    }
+    return absent;
+  }
+
+  /// Gives the line the least recently used way that is not pinned, or returns `absent`.
+  unsigned allocate(u64 address) {
+    const u64 tag = tag_of(address);
+    const unsigned first = first_of_set(tag);
+    unsigned victim = absent;
+    u64 oldest = pinned;
+    for (unsigned index = first; index < first + ways_; ++index) {
+      const bool older = last_use_[index] < oldest;
+      victim = older ? index : victim;
+      oldest = older ? last_use_[index] : oldest;
+    }
+    if (victim != absent) tags_[victim] = tag;
+    return victim;
+  }
+
+  void touch(unsigned index) { set_age(index, ++uses_); }
+  /// Makes the line the next of its set to go.
+  void demote(unsigned index) { set_age(index, 0); }
+  /// A pinned line keeps its way, even once it is forgotten.
+  void pin(unsigned index) { last_use_[index] |= pinned; }
+  void unpin(unsigned index) { last_use_[index] &= ~pinned; }
+  void forget(unsigned index) {
+    tags_[index] = 0;
+    demote(index);
+  }
+
+ private:
+  static constexpr u64 pinned = u64{1} << 63;
+
+  static u64 tag_of(u64 address) { return address / line_bytes + 1; }
+  // Fibonacci hashing spreads any stride, and works for any count of sets.
+  unsigned first_of_set(u64 tag) const { return ((tag * 0x9e3779b97f4a7c15 >> 32) * sets_ >> 32) * ways_; }
+  void set_age(unsigned index, u64 age) { last_use_[index] = (last_use_[index] & pinned) | age; }
+
+  unsigned sets_ = 0;
+  unsigned ways_ = 0;
+  u64 uses_ = 0;
+  std::vector<u64> tags_;
+  std::vector<u64> last_use_;
+};
+
+}  // namespace heddle

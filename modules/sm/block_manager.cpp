@@ -1,0 +1,150 @@
+#include "modules/sm/block_manager.h"
+
+#include <algorithm>
+
+#include "memory/l1_cache.h"
+
+namespace heddle {
+
+void BlockManagerConfig::describe(Parameters& p) {
+  p.add("setup_cycles", setup_cycles, {0, 10000}, "from a block's arrival to the start of its first warp");
+  p.add("warp_start_cycles", warp_start_cycles, {0, 100}, "between the starts of two warps");
+}
+
+BlockManager::BlockManager(const sc_core::sc_module_name& name, const BlockManagerConfig& config,
+                           const SmResources& resources, unsigned sm_index, Clock& clock)
+    : sc_module(name),
+      config_(config),
+      sm_index_(sm_index),
+      tick_(clock, [this] { tick(); }),
+      drains_("to_load_store_unit", tick_),
+      free_slots_(resources.partitions, ~u64{0} >> (64 - resources.warps / resources.partitions)),
+      work(1, tick_, {}, *this) {
+  for (unsigned i = 0; i < resources.partitions; ++i) {
+    cores_.push_back(std::make_unique<OutputQueue>("to_partition" + std::to_string(i), tick_));
+  }
+  cores_.push_back(std::make_unique<OutputQueue>("to_functional_core", tick_));
+}
+
+void BlockManager::tick() {
+  work.send_held();
+  for (const auto& core : cores_) {
+    core->send_due();
+    while (core->port.peek() != nullptr) core_finished(static_cast<CorePayload&>(core->port.take()));
+  }
+  drains_.send_due();
+  if (drains_.port.peek() != nullptr) drains_.port.take().release();
+  if (drain_order_ != nullptr && fences_.in_use() + core_orders_.in_use() == 0) {
+    in_grid_ = halted_ = false;
+    work.respond(0, *std::exchange(drain_order_, nullptr));
+  }
+  while (work[0].peek() != nullptr) take_order(work[0].take());
+}
+
+void BlockManager::take_order(Transaction& request) {
+  auto* order = request.get_extension<SmWork>();
+  request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
+  if (order != nullptr && order->kind == SmWork::Kind::block && !halted_) {
+    start_block(request, *order);
+  } else if (order != nullptr && order->kind == SmWork::Kind::drain) {
+    drain_order_ = &request;
+    halt();
+    auto& fence = fences_.take();
+    fence.extension.kind = WarpAccess::Kind::device_fence;
+    drains_.post(fence);
+  } else {
+    if (order != nullptr) halt();
+    work.respond(0, request);
+  }
+}
+
+void BlockManager::begin_grid(const SmWork& order) {
+  in_grid_ = true;
+  Invalidation invalidation;
+  invalidation.instructions_too = order.cold;
+  for (const auto& core : cores_) invalidate_caches(core->port.target(), invalidation);
+  invalidation.carveout_kib = order.carveout_kib;
+  invalidate_caches(drains_.port.target(), invalidation);
+}
+
+void BlockManager::start_block(Transaction& request, SmWork& order) {
+  const Cycle now = tick_.now();
+  if (!in_grid_) begin_grid(order);
+  if (spare_.size() == residents_.size()) active_since_ = now;
+  if (spare_.empty()) spare_.push_back(residents_.emplace_back(std::make_unique<Resident>()).get());
+  Resident& resident = *spare_.back();
+  spare_.pop_back();
+  ++blocks_;
+
+  const unsigned warps = order.launch->warps_per_block();
+  std::array<u16, warp_size> slots{};
+  std::generate_n(slots.begin(), warps, [this] { return take_warp_slot(); });
+  resident.block.start(*order.launch, order.block, sm_index_, {slots.data(), warps});
+  resident.running_warps = warps;
+  resident.request = &request;
+  resident.order = &order;
+
+  if (order.functional) {
+    send_to_core(cores_.size() - 1, &resident, 0, now);
+    return;
+  }
+  start_free_at_ = std::max(start_free_at_, now + config_.setup_cycles);
+  for (unsigned warp = 0; warp < warps; ++warp, start_free_at_ += config_.warp_start_cycles) {
+    send_to_core(slots[warp] % free_slots_.size(), &resident, warp, start_free_at_);
+  }
+}
+
+/// From the emptiest partition; among equals, they take turns.
+u16 BlockManager::take_warp_slot() {
+  const unsigned partitions = free_slots_.size();
+  unsigned best = next_partition_;
+  for (unsigned step = 1; step < partitions; ++step) {
+    const unsigned other = (next_partition_ + step) % partitions;
+    if (std::popcount(free_slots_[other]) > std::popcount(free_slots_[best])) best = other;
+  }
+  if (free_slots_[best] == 0) SC_REPORT_ERROR("heddle/block_manager", "a block came that the SM has no room for");
+  next_partition_ = (best + 1) % partitions;
+  const unsigned number = std::countr_zero(free_slots_[best]);
+  free_slots_[best] &= free_slots_[best] - 1;
+  return number * partitions + best;
+}
+
+void BlockManager::send_to_core(unsigned core, Resident* resident, unsigned warp, Cycle due) {
+  CorePayload& payload = core_orders_.take();
+  payload.extension.resident = resident;
+  payload.extension.warp = warp;
+  payload.extension.fault.clear();
+  if (resident != nullptr) {
+    payload.extension.max_instructions = resident->order->max_instructions;
+    ++resident->unanswered;
+  }
+  cores_[core]->post(payload, due);
+}
+
+void BlockManager::core_finished(CorePayload& response) {
+  if (auto* resident = static_cast<Resident*>(response.extension.resident)) {
+    if (!response.extension.fault.empty()) {
+      if (resident->order->fault.empty()) resident->order->fault = response.extension.fault;
+      halt();
+    }
+    if (--resident->unanswered == 0) end_block(*resident);
+  }
+  response.release();
+}
+
+void BlockManager::end_block(Resident& resident) {
+  for (const Warp& warp : resident.block.warps()) {
+    free_slots_[warp.slot % free_slots_.size()] |= u64{1} << warp.slot / free_slots_.size();
+  }
+  if (halted_ && !resident.block.finished()) resident.order->unfinished = resident.block.describe();
+  spare_.push_back(&resident);
+  if (spare_.size() == residents_.size()) active_cycles_ += tick_.now() - active_since_;
+  work.respond(0, *resident.request);
+}
+
+void BlockManager::halt() {
+  if (std::exchange(halted_, true)) return;
+  for (unsigned core = 0; core < cores_.size(); ++core) send_to_core(core, nullptr, 0, 0);
+}
+
+}  // namespace heddle

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+
+#include "interconnect/input_ports.h"
+#include "interconnect/output_queue.h"
+#include "modules/occupancy.h"
+#include "modules/sm/warp_access.h"
+#include "modules/sm/work.h"
+#include "support/counters.h"
+
+namespace heddle {
+
+struct BlockManagerConfig {
+  unsigned setup_cycles = 100;
+  unsigned warp_start_cycles = 1;
+
+  void describe(Parameters& p);
+};
+
+/// Gives the blocks that reach an SM their warp slots and storage, starts their warps, and reports their end.
+class BlockManager : public sc_core::sc_module, private UntimedTarget {
+ public:
+  BlockManager(const sc_core::sc_module_name& name, const BlockManagerConfig& config, const SmResources& resources,
+               unsigned sm_index, Clock& clock);
+
+  InitiatorPort& to_partition(unsigned index) { return cores_[index]->port; }
+  InitiatorPort& to_functional_core() { return cores_.back()->port; }
+  InitiatorPort& to_load_store_unit() { return drains_.port; }
+
+ private:
+  struct Resident : ResidentBlock {
+    Transaction* request = nullptr;
+    SmWork* order = nullptr;
+    unsigned unanswered = 0;  // orders to the cores
+  };
+  using CorePayload = Carrying<CoreWork, Transaction>;
+
+  void tick();
+  void take_order(Transaction& request);
+  void begin_grid(const SmWork& order);
+  void start_block(Transaction& request, SmWork& order);
+  u16 take_warp_slot();
+  void send_to_core(unsigned core, Resident* resident, unsigned warp, Cycle due);
+  void core_finished(CorePayload& response);
+  void end_block(Resident& resident);
+  void halt();
+
+  const BlockManagerConfig config_;
+  const unsigned sm_index_;
+  Sleeper tick_;
+  std::vector<std::unique_ptr<OutputQueue>> cores_;  // the partitions, then the functional core
+  OutputQueue drains_;
+  std::vector<u64> free_slots_;  // a bit for each warp of each partition
+  unsigned next_partition_ = 0;
+  std::vector<std::unique_ptr<Resident>> residents_;
+  std::vector<Resident*> spare_;
+  Cycle start_free_at_ = 0;
+  Cycle active_since_ = 0;
+  bool in_grid_ = false;
+  bool halted_ = false;
+  Transaction* drain_order_ = nullptr;
+  Pool<CorePayload> core_orders_;
+  Pool<Carrying<WarpAccess, Transaction>> fences_;
+
+  CounterSet counters_;
+  Counter active_cycles_{counters_, "sm__cycles_active", "cycles in which the SM held a block"};
+  Counter blocks_{counters_, "sm__ctas_launched", "blocks started"};
+
+ public:
+  InputPorts work;
+};
+
+}  // namespace heddle

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "isa/access.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+struct Wavefronts {
+  unsigned count = 0;
+  unsigned least = 0;  // what the access would take without conflicts
+};
+
+/// The banks of the array behind shared memory and the L1. In one wavefront each bank gives one word, to any number
+/// of lanes.
+struct DataBanks {
+  unsigned banks = 32;
+  unsigned bank_bytes = 4;
+
+  void describe(Parameters& p);
+
+  /// For a load or a store of `bytes` in each lane.
+  Wavefronts wavefronts(LaneMask lanes, const LaneAddresses& addresses, unsigned bytes) const;
+  /// For an atomic, whose lanes take turns even at one address.
+  Wavefronts atomic_wavefronts(LaneMask lanes, const LaneAddresses& addresses, unsigned bytes) const;
+};
+
+/// How many different addresses the lanes hold.
+unsigned distinct_addresses(LaneMask lanes, const LaneAddresses& addresses);
+
+}  // namespace heddle

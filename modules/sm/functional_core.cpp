@@ -1,0 +1,133 @@
+#include "modules/sm/functional_core.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace heddle {
+
+FunctionalCore::FunctionalCore(const sc_core::sc_module_name& name, Clock& clock)
+    : sc_module(name), tick_(clock, [this] { tick(); }), work(1, tick_, {}, *this), to_memory("to_memory", tick_) {
+  to_memory.on_revoke = [this](u64 /*first*/, u64 /*last*/) {
+    direct_bytes = 0;
+    asked_for_direct_access_ = false;
+  };
+}
+
+void FunctionalCore::tick() {
+  work.send_held();
+  while (work[0].peek() != nullptr) start(work[0].take());
+  if (tasks_.empty()) return;
+  auto task = tasks_.pop();
+  if (run(*task)) {
+    end(std::move(task));
+  } else {
+    tasks_.push(std::move(task));
+  }
+  if (!tasks_.empty()) tick_.wake_next();
+}
+
+void FunctionalCore::start(Transaction& request) {
+  auto* order = request.get_extension<CoreWork>();
+  request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
+  if (order == nullptr || order->resident == nullptr) {
+    while (order != nullptr && !tasks_.empty()) end(tasks_.pop());
+    work.respond(0, request);
+    return;
+  }
+  if (spare_tasks_.empty()) spare_tasks_.push_back(std::make_unique<Task>());
+  auto task = std::move(spare_tasks_.back());
+  spare_tasks_.pop_back();
+  task->request = &request;
+  task->order = order;
+  task->interpreter.start(order->resident->block);
+  tasks_.push(std::move(task));
+}
+
+bool FunctionalCore::run(Task& task) {
+  // Long enough that most blocks end while their registers are in the host's cache.
+  constexpr u64 slice = 50'000;
+  const Block& block = task.order->resident->block;
+  const u64 limit = task.order->max_instructions != 0 ? task.order->max_instructions : never;
+  if (!asked_for_direct_access_ && !block.launch().mapped.empty()) {
+    ask_for_direct_access(block.launch().mapped.front().start);
+  }
+  try {
+    const auto counts = task.interpreter.run(*this, std::min(slice, limit - std::min(limit, executed_in_grid_)));
+    instructions_ += counts.warp_instructions;
+    thread_instructions_ += counts.thread_instructions;
+    executed_in_grid_ += counts.warp_instructions;
+    if (block.finished()) return true;
+    if (block.deadlocked()) throw ProgramFault(deadlock_report(block));
+    if (executed_in_grid_ < limit) return false;
+    task.order->fault = fmt::format("kernel '{}' has not ended after {} warp instructions on one SM:\n{}",
+                                    block.launch().kernel->name, limit, block.describe());
+  } catch (const ProgramFault& fault) {
+    task.order->fault = fault.what();
+  }
+  return true;
+}
+
+void FunctionalCore::end(std::unique_ptr<Task> task) {
+  work.respond(0, *task->request);
+  spare_tasks_.push_back(std::move(task));
+}
+
+void FunctionalCore::ask_for_direct_access(u64 address) {
+  asked_for_direct_access_ = true;
+  Transaction request;
+  request.set_write();
+  request.set_address(address);
+  tlm::tlm_dmi grant;
+  if (to_memory.target().get_direct_mem_ptr(request, grant) && grant.is_read_write_allowed()) {
+    GlobalMemory::direct = {grant.get_dmi_ptr(), grant.get_start_address()};
+    direct_bytes = grant.get_end_address() - grant.get_start_address() + 1;
+  }
+}
+
+void FunctionalCore::transport(Transaction& transaction) {
+  sc_core::sc_time delay;
+  to_memory.target().b_transport(transaction, delay);
+  if (!transaction.is_response_ok()) {
+    throw ProgramFault(fmt::format("memory answered an access at {:#x} with {}", transaction.get_address(),
+                                   transaction.get_response_string()));
+  }
+}
+
+void FunctionalCore::read(u64 address, std::span<u8> bytes) {
+  Payload request;
+  request.prepare(tlm::TLM_READ_COMMAND, address, bytes.size());
+  transport(request);
+  std::copy_n(request.get_data_ptr(), bytes.size(), bytes.begin());
+}
+
+void FunctionalCore::write(u64 address, std::span<const u8> bytes) {
+  Payload request;
+  request.prepare(tlm::TLM_WRITE_COMMAND, address, bytes.size());
+  std::ranges::copy(bytes, request.get_data_ptr());
+  transport(request);
+}
+
+u64 FunctionalCore::update(AtomicOp op, u64 address, u64 operand, u64 compare) {
+  Carrying<Atomic> request;
+  request.prepare(tlm::TLM_IGNORE_COMMAND, address, bytes_of(op.type));
+  Atomic& atomic = request.extension;
+  atomic.op = op;
+  atomic.count = 1;
+  atomic.updates[0] = {operand, compare, 0, 0};
+  transport(request);
+  if (!atomic.performed) throw ProgramFault(fmt::format("memory did not perform an atomic at {:#x}", address));
+  return atomic.updates[0].result;
+}
+
+// Each grid begins with an Invalidation.
+unsigned FunctionalCore::debug(Transaction& /*transaction*/) {
+  direct_bytes = 0;
+  asked_for_direct_access_ = false;
+  executed_in_grid_ = 0;
+  return 0;
+}
+
+}  // namespace heddle

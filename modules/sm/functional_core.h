@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include "interconnect/input_ports.h"
+#include "isa/interpreter.h"
+#include "modules/sm/work.h"
+#include "support/counters.h"
+
+namespace heddle {
+
+/// Runs whole blocks without timing, in place of an SM's partitions. It reaches memory by DMI, and by blocking
+/// transport where that is refused. Blocks take turns in long slices, so that one may wait for another.
+class FunctionalCore : public sc_core::sc_module, private UntimedTarget, private GlobalMemory {
+ public:
+  FunctionalCore(const sc_core::sc_module_name& name, Clock& clock);
+
+ private:
+  struct Task {
+    Transaction* request = nullptr;
+    CoreWork* order = nullptr;
+    Interpreter interpreter;
+  };
+
+  void tick();
+  void start(Transaction& request);
+  /// Runs one slice, and tells whether the block has ended.
+  bool run(Task& task);
+  void end(std::unique_ptr<Task> task);
+  void ask_for_direct_access(u64 address);
+  void transport(Transaction& transaction);
+
+  void read(u64 address, std::span<u8> bytes) override;
+  void write(u64 address, std::span<const u8> bytes) override;
+  u64 update(AtomicOp op, u64 address, u64 operand, u64 compare) override;
+  unsigned debug(Transaction& transaction) override;
+
+  Sleeper tick_;
+  Fifo<std::unique_ptr<Task>> tasks_;
+  std::vector<std::unique_ptr<Task>> spare_tasks_;
+  bool asked_for_direct_access_ = false;
+  u64 executed_in_grid_ = 0;
+
+  CounterSet counters_;
+  Counter instructions_{counters_, "smsp__inst_executed", "warp instructions issued"};
+  Counter thread_instructions_{counters_, "smsp__thread_inst_executed", "the same, for each active lane"};
+
+ public:
+  InputPorts work;
+  InitiatorPort to_memory;
+};
+
+}  // namespace heddle

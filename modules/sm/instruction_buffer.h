@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "interconnect/port.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+struct InstructionBufferConfig {
+  unsigned size_kib = 32;
+  unsigned prefetch_lines = 8;
+
+  void describe(Parameters& p);
+};
+
+/// A partition's level-0 instruction cache, which prefetches the lines that follow the one in use. Instructions are
+/// decoded before the launch, so it keeps only tags. It is direct-mapped: for straight code, that is first in first
+/// out.
+class InstructionBuffer {
+ public:
+  InstructionBuffer(const InstructionBufferConfig& config, InitiatorPort& port);
+
+  /// Whether the line numbered `line` is here. If not, ask again after the next fill. Nothing from `end` on is fetched.
+  bool fetch(u64 line, u64 end);
+  /// Sends what it can and takes what has come. Tells whether any line came.
+  bool exchange();
+  bool idle() const { return unsent_.empty() && payloads_.in_use() == 0; }
+  /// Needs idle().
+  void clear() { std::ranges::fill(entries_, Entry{}); }
+
+ private:
+  struct Entry {
+    u64 line = never;
+    bool filled = false;
+    bool used = false;
+  };
+
+  Entry& entry_of(u64 line) { return entries_[line & (entries_.size() - 1)]; }
+  void request(u64 line);
+  void send();
+
+  const unsigned prefetch_lines_;
+  InitiatorPort& port_;
+  std::vector<Entry> entries_;
+  Fifo<u64> unsent_;
+  Pool<> payloads_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,361 @@
+#include "modules/sm/load_store_unit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "memory/l1_cache.h"
+
+namespace heddle {
+namespace {
+
+using Action = MemoryOp::Action;
+using Source = Hints::Source;
+
+/// The cycles that an instruction spends on the sockets between its partition and this unit, both ways together.
+constexpr unsigned socket_cycles = 2;
+
+Hints::Caching line_caching(MemoryOp::Caching caching) {
+  switch (caching) {
+    case MemoryOp::Caching::l2_only:
+      return Hints::Caching::bypass_l1;
+    case MemoryOp::Caching::evict_first:
+      return Hints::Caching::evict_first;
+    case MemoryOp::Caching::evict_last:
+      return Hints::Caching::evict_last;
+    case MemoryOp::Caching::no_allocate:
+      return Hints::Caching::no_allocate;
+    default:
+      return Hints::Caching::normal;
+  }
+}
+
+/// The part of an access that one line serves: local memory interleaves the lanes word by word.
+MemoryOp part_in_line(MemoryOp op, Source source) {
+  if (source == Source::local) op.bytes = std::min<u8>(op.bytes, sizeof(u32));
+  return op;
+}
+
+u64 lane_value(const Row* rows, unsigned lane, unsigned bytes) {
+  return rows[0][lane] | (bytes > sizeof(u32) ? u64{rows[1][lane]} << 32 : 0);
+}
+
+void enable_written_bytes(Payload& write, LaneMask lanes, const LaneAddresses& addresses, unsigned bytes) {
+  __uint128_t written = 0;
+  const __uint128_t one_lane = (1U << bytes) - 1;
+  for (const unsigned lane : SetBits{lanes}) written |= one_lane << addresses[lane] % line_bytes;
+  const unsigned count = std::popcount(static_cast<u64>(written)) + std::popcount(static_cast<u64>(written >> 64));
+  if (count == write.get_data_length()) return;
+  write.enables.fill(TLM_BYTE_DISABLED);
+  for (const unsigned lane : SetBits{lanes}) {
+    std::memset(&write.enables[addresses[lane] % line_bytes], TLM_BYTE_ENABLED, bytes);
+  }
+  write.use_enables();
+}
+
+void list_updates(Atomic& atomic, const WarpAccess& access, LaneMask lanes, u64 first_address) {
+  atomic.op = access.op.atomic;
+  atomic.returns_results = access.results != nullptr;
+  atomic.performed = false;
+  atomic.count = 0;
+  for (const unsigned lane : SetBits{lanes}) {
+    atomic.updates[atomic.count++] = {lane_value(access.data.data(), lane, access.op.bytes),
+                                      lane_value(&access.data[2], lane, access.op.bytes), 0,
+                                      static_cast<u8>(access.access.addresses[lane] - first_address)};
+  }
+}
+
+}  // namespace
+
+void LoadStoreConfig::describe(Parameters& p) {
+  data.describe(p);
+  p.add("queue_entries", queue_entries, {1, 256}, "instructions that wait, from each partition");
+  p.add("partition_interval_cycles", partition_interval_cycles, {1, 64}, "between two instructions of one partition");
+  p.add("global_interval_cycles", global_interval_cycles, {1, 64}, "the least that a global or local access takes");
+  p.add("lines_per_cycle", lines_per_cycle, {1, 32}, "lines that the coalescer forms in each cycle");
+  p.add("shared_cycles", shared_cycles, {3, 1000}, "latency of a shared-memory load without conflicts");
+  p.add("global_cycles", global_cycles, {4, 1000}, "latency of a global load, less the L1's own");
+  p.add("replay_cycles", replay_cycles, {1, 100}, "latency added by each further wavefront");
+  p.add("return_cycles_per_register", return_cycles_per_register, {1, 16}, "to bring a partition one loaded register");
+  p.add("shared_atomic_cycles", shared_atomic_cycles, {1, 1000}, "that each wavefront of a shared atomic takes");
+  p.add("shuffle_interval_cycles", shuffle_interval_cycles, {1, 64}, "that a shuffle takes");
+  p.add("barrier_interval_cycles", barrier_interval_cycles, {1, 64}, "that a warp's arrival at a barrier takes");
+  p.add("barrier_cycles", barrier_cycles, {3, 1000}, "from the issue of a barrier to its count");
+  p.add("constant_cycles", constant_cycles, {4, 1000}, "latency of a constant load, less its cache's own");
+  p.add("constant_replay_cycles", constant_replay_cycles, {1, 100}, "added by each further address of one");
+}
+
+LoadStoreUnit::LoadStoreUnit(const sc_core::sc_module_name& name, const LoadStoreConfig& config, Clock& clock,
+                             unsigned inputs)
+    : sc_module(name),
+      config_(config),
+      tick_(clock, [this] { tick(); }),
+      return_(clock,
+              [this] {
+                const Cycle now = return_.now();
+                for (unsigned port = 0; port < clients_.size(); ++port) {
+                  for (auto* queue : {&clients_[port].results, &clients_[port].others}) {
+                    while (queue->ready(now)) in.respond(port, *queue->pop());
+                  }
+                }
+              }),
+      clients_(inputs),
+      in(inputs, tick_, {config.queue_entries}, *this),
+      to_l1("to_l1", tick_),
+      to_constant_cache("to_constant_cache", tick_) {}
+
+void LoadStoreUnit::tick() {
+  in.send_held();
+  take_responses(to_l1);
+  take_responses(to_constant_cache);
+  if (unsent_.empty()) accept();
+  while (!unsent_.empty()) {
+    InitiatorPort& port = unsent_.front()->hints.source == Source::constant ? to_constant_cache : to_l1;
+    if (!port.can_send()) return;
+    port.send(*unsent_.pop());
+  }
+
+  Cycle next = never;
+  for (unsigned port = 0; port < in.size(); ++port) {
+    next = std::min(next, std::max(in[port].next_arrival(), clients_[port].next_turn));
+  }
+  tick_.wake_at(std::max(next, static_cast<Cycle>(free_at_)));
+}
+
+void LoadStoreUnit::accept() {
+  const Cycle now = tick_.now();
+  if (now < static_cast<Cycle>(free_at_)) return;
+  const unsigned port = in.arbitrate([&](unsigned index) { return clients_[index].next_turn <= now; });
+  if (port == InputPorts::none) return;
+  clients_[port].next_turn = now + config_.partition_interval_cycles;
+  const double cycles = begin(port, in[port].take());
+  free_at_ = std::max(free_at_, static_cast<double>(now)) + cycles;
+  uncounted_busy_ += cycles;
+  const auto whole = static_cast<u64>(uncounted_busy_);
+  busy_ += whole;
+  uncounted_busy_ -= static_cast<double>(whole);
+}
+
+/// Starts an instruction, and returns for how many cycles it takes the pipeline.
+double LoadStoreUnit::begin(unsigned port, Transaction& request) {
+  auto* access = request.get_extension<WarpAccess>();
+  request.set_response_status(access != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
+  switch (access != nullptr ? access->kind : WarpAccess::Kind::block_fence) {
+    case WarpAccess::Kind::memory:
+      return begin_memory(port, request, *access);
+    case WarpAccess::Kind::shuffle:
+      ++shared_wavefronts_;
+      finish_with_data(port, request, tick_.now() + config_.shared_cycles - socket_cycles, 1);
+      return config_.shuffle_interval_cycles;
+    case WarpAccess::Kind::device_fence:
+      fences_.push({&request, port, writes_acknowledged_ + write_acknowledged_.size()});
+      finish_fences();
+      return 1;
+    default:
+      finish(port, request, config_.barrier_cycles - socket_cycles);
+      return config_.barrier_interval_cycles;
+  }
+}
+
+double LoadStoreUnit::begin_memory(unsigned port, Transaction& request, WarpAccess& access) {
+  const Cycle now = tick_.now();
+  const Access& where = access.access;
+  const unsigned shared = where.shared != 0 ? access_shared(access) : 0;
+  const Cycle shared_done =
+      now + config_.shared_cycles - socket_cycles + Cycle{config_.replay_cycles} * (std::max(shared, 1U) - 1);
+  if (access.op.action == Action::async_copy) {
+    for (const unsigned lane : SetBits{access.lanes}) {
+      const unsigned read = access.copy.read_bytes[lane];
+      if (read < access.op.bytes) {
+        std::memset(access.shared_memory + access.copy.addresses[lane] + read, 0, access.op.bytes - read);
+      }
+    }
+  }
+  if ((where.global | where.local | where.constant) == 0) {
+    finish_with_data(port, request, shared_done, access.result_rows);
+    return std::max(shared, 1U);
+  }
+
+  if (free_jobs_.empty()) free_jobs_.push_back(jobs_.emplace_back(std::make_unique<Job>()).get());
+  Job& job = *free_jobs_.back();
+  free_jobs_.pop_back();
+  job = {&request, &access, port, 1, 1, shared != 0 ? shared_done : now};
+  double cycles = shared;
+  if (where.global != 0) cycles += access_lines(job, where.global, Source::global);
+  if (where.local != 0) cycles += access_lines(job, where.local, Source::local);
+  if (where.constant != 0) cycles += access_lines(job, where.constant, Source::constant);
+  finish_line(job);
+  return cycles;
+}
+
+unsigned LoadStoreUnit::access_shared(WarpAccess& access) {
+  const MemoryOp& op = access.op;
+  const LaneMask lanes = access.access.shared;
+  const LaneAddresses& addresses = access.access.addresses;
+  const MemoryView memory{access.shared_memory, 0};
+  const bool atomic = op.action == Action::atomic;
+  if (atomic) {
+    update_lanes(op, lanes, addresses, memory, access.data.data(), &access.data[2], access.results);
+  } else if (op.action == Action::store || op.action == Action::store_matrix) {
+    store_lanes(op, lanes, addresses, memory, access.data.data());
+  } else if (access.results != nullptr) {
+    load_lanes(op, lanes, addresses, memory, access.results);
+  }
+
+  constexpr unsigned matrix_row_bytes = 16;
+  const bool matrix = op.action == Action::load_matrix || op.action == Action::store_matrix;
+  const Wavefronts passes = atomic ? config_.data.atomic_wavefronts(lanes, addresses, op.bytes)
+                                   : config_.data.wavefronts(lanes, addresses, matrix ? matrix_row_bytes : op.bytes);
+  shared_wavefronts_ += passes.count;
+  bank_conflicts_ += passes.count - passes.least;
+  return passes.count * (atomic ? config_.shared_atomic_cycles : 1);
+}
+
+double LoadStoreUnit::access_lines(Job& job, LaneMask lanes, Source source) {
+  const MemoryOp& op = job.access->op;
+  const LaneAddresses& addresses = job.access->access.addresses;
+  const unsigned bytes = part_in_line(op, source).bytes;
+  const unsigned words = op.bytes / bytes;
+  const Coalescer lines(lanes, addresses);
+  for (unsigned word = 0; word < words; ++word) {
+    for (const LineAccess& line : lines) unsent_.push(&make_request(job, line, word, source));
+  }
+
+  if (source == Source::constant) {
+    const unsigned replays = distinct_addresses(lanes, addresses) - 1;
+    constant_free_ = std::max(constant_free_, tick_.now()) + Cycle{replays} * config_.constant_replay_cycles;
+    job.earliest = std::max(job.earliest, constant_free_ + config_.constant_cycles);
+    return 1;
+  }
+  const bool reads = op.action == Action::load || op.action == Action::async_copy;
+  if (source == Source::global && reads) ++global_loads_;
+  const bool fits_one_pass = lines.size() == 1 && bytes <= config_.data.bank_bytes && config_.data.banks >= warp_size;
+  job.wavefronts = words * (fits_one_pass ? 1 : config_.data.wavefronts(lanes, addresses, bytes).count);
+  const auto tag_cycles = static_cast<unsigned>(divide_up(u64{words} * lines.size(), config_.lines_per_cycle));
+  return std::max<double>(config_.global_interval_cycles, std::max(job.wavefronts, tag_cycles));
+}
+
+LoadStoreUnit::LinePayload& LoadStoreUnit::make_request(Job& job, const LineAccess& line, unsigned word,
+                                                        Source source) {
+  const WarpAccess& access = *job.access;
+  const Action action = access.op.action;
+  const bool atomic = action == Action::atomic;
+  const bool store = action == Action::store;
+  const auto command = atomic ? tlm::TLM_IGNORE_COMMAND : store ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+
+  LinePayload& request = atomic ? atomics_.take() : lines_.take();
+  request.prepare_sectors(command, line.line + u64{word} * line_bytes, line.sectors);
+  request.hints.source = source;
+  request.hints.caching = line_caching(access.op.caching);
+  request.lanes = line.lanes;
+  request.word = word;
+  const bool awaited = access.results != nullptr || action == Action::async_copy;
+  request.job = awaited ? &job : nullptr;
+  job.lines += awaited ? 1 : 0;
+
+  if (store) {
+    const MemoryOp part = part_in_line(access.op, source);
+    store_lanes(part, line.lanes, access.access.addresses, {request.line.data(), line.line}, &access.data[word]);
+    enable_written_bytes(request, line.lanes, access.access.addresses, part.bytes);
+    if (source == Source::global) stored_sectors_ += count_sectors(line.sectors);
+  } else if (atomic) {
+    list_updates(static_cast<AtomicPayload&>(request).extension, access, line.lanes, request.get_address());
+  }
+  if (atomic || !awaited) {
+    request.tag = writes_acknowledged_ + write_acknowledged_.size();
+    write_acknowledged_.push(0);
+  }
+  return request;
+}
+
+void LoadStoreUnit::take_responses(InitiatorPort& port) {
+  while (port.peek() != nullptr) {
+    auto& response = static_cast<LinePayload&>(port.take());
+    const bool atomic = response.get_command() == tlm::TLM_IGNORE_COMMAND;
+    if (!response.is_response_ok() || (atomic && !static_cast<AtomicPayload&>(response).extension.performed)) {
+      SC_REPORT_ERROR("heddle/load_store_unit",
+                      ("the memory system failed an access: " + response.get_response_string()).c_str());
+    }
+    if (atomic || response.job == nullptr) acknowledge_write(response.tag);
+    if (response.job != nullptr) {
+      deliver(response);
+      finish_line(*response.job);
+    }
+    response.release();
+  }
+}
+
+void LoadStoreUnit::deliver(LinePayload& response) {
+  const WarpAccess& access = *response.job->access;
+  const LaneAddresses& addresses = access.access.addresses;
+  if (access.op.action == Action::async_copy) {
+    for (const unsigned lane : SetBits{response.lanes}) {
+      std::memcpy(access.shared_memory + access.copy.addresses[lane], &response.line[addresses[lane] % line_bytes],
+                  access.copy.read_bytes[lane]);
+    }
+  } else if (access.op.action == Action::atomic) {
+    const Atomic::Update* update = static_cast<AtomicPayload&>(response).extension.updates.data();
+    for (const unsigned lane : SetBits{response.lanes}) {
+      for (unsigned row = 0; row < access.result_rows; ++row) access.results[row][lane] = update->result >> 32 * row;
+      ++update;
+    }
+  } else {
+    const MemoryView line{response.line.data(), line_of(addresses[std::countr_zero(response.lanes)])};
+    load_lanes(part_in_line(access.op, response.hints.source), response.lanes, addresses, line,
+               access.results + response.word);
+  }
+}
+
+void LoadStoreUnit::finish_line(Job& job) {
+  if (--job.lines != 0) return;
+  // One more socket lies between the cache and this unit.
+  const bool constant = job.access->access.constant != 0;
+  const unsigned pipeline = (constant ? config_.constant_cycles : config_.global_cycles) - socket_cycles - 1;
+  const Cycle done = tick_.now() + pipeline + Cycle{config_.replay_cycles} * (job.wavefronts - 1);
+  if (constant) {
+    finish(job.port, *job.request, std::max(done, job.earliest) - tick_.now());
+  } else {
+    finish_with_data(job.port, *job.request, std::max(done, job.earliest), job.access->result_rows);
+  }
+  free_jobs_.push_back(&job);
+}
+
+void LoadStoreUnit::acknowledge_write(u64 serial) {
+  write_acknowledged_[serial - writes_acknowledged_] = 1;
+  for (; !write_acknowledged_.empty() && write_acknowledged_.front() != 0; write_acknowledged_.pop()) {
+    ++writes_acknowledged_;
+  }
+  finish_fences();
+}
+
+void LoadStoreUnit::finish_fences() {
+  while (!fences_.empty() && fences_.front().writes <= writes_acknowledged_) {
+    const Fence fence = fences_.pop();
+    invalidate_caches(to_l1.target(), {});
+    finish(fence.port, *fence.request, config_.barrier_cycles - socket_cycles);
+  }
+}
+
+// Each queue is in order, so an entry's wake-up also serves those that waited behind it.
+void LoadStoreUnit::finish_with_data(unsigned port, Transaction& request, Cycle earliest, unsigned rows) {
+  Client& client = clients_[port];
+  client.return_free = std::max(earliest, client.return_free + Cycle{rows} * config_.return_cycles_per_register);
+  client.results.push(&request, client.return_free);
+  return_.wake_at(client.return_free);
+}
+
+void LoadStoreUnit::finish(unsigned port, Transaction& request, unsigned cycles) {
+  clients_[port].others.push(&request, tick_.now() + cycles);
+  return_.wake_at(tick_.now() + cycles);
+}
+
+unsigned LoadStoreUnit::debug(Transaction& transaction) {
+  if (const auto* order = transaction.get_extension<Invalidation>()) {
+    invalidate_caches(to_constant_cache.target(), {});
+    invalidate_caches(to_l1.target(), *order);
+    return 0;
+  }
+  return to_l1.target().transport_dbg(transaction);
+}
+
+}  // namespace heddle

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "interconnect/input_ports.h"
+#include "modules/sm/coalescer.h"
+#include "modules/sm/data_banks.h"
+#include "modules/sm/warp_access.h"
+#include "support/counters.h"
+
+namespace heddle {
+
+struct LoadStoreConfig {
+  DataBanks data;
+  unsigned queue_entries = 5;
+  unsigned partition_interval_cycles = 4;
+  double global_interval_cycles = 2;
+  unsigned lines_per_cycle = 4;
+  unsigned shared_cycles = 23;
+  unsigned global_cycles = 28;
+  unsigned replay_cycles = 2;
+  unsigned return_cycles_per_register = 2;
+  unsigned shared_atomic_cycles = 1;
+  unsigned shuffle_interval_cycles = 2;
+  unsigned barrier_interval_cycles = 2;
+  unsigned barrier_cycles = 14;
+  unsigned constant_cycles = 24;
+  unsigned constant_replay_cycles = 12;
+
+  void describe(Parameters& p);
+};
+
+/// The memory pipeline that an SM's partitions share. It takes their instructions in turn, serves shared memory from
+/// its banks, and coalesces the rest into requests for lines.
+class LoadStoreUnit : public sc_core::sc_module, private UntimedTarget {
+ public:
+  LoadStoreUnit(const sc_core::sc_module_name& name, const LoadStoreConfig& config, Clock& clock, unsigned inputs);
+
+ private:
+  /// An instruction that waits for lines.
+  struct Job {
+    Transaction* request;
+    WarpAccess* access;
+    unsigned port;
+    unsigned lines;       // not yet answered
+    unsigned wavefronts;  // of its data
+    Cycle earliest;
+  };
+  struct LinePayload : Payload {
+    Job* job = nullptr;  // null if nobody waits for the response
+    LaneMask lanes = 0;
+    unsigned word = 0;  // of a local access
+  };
+  using AtomicPayload = Carrying<Atomic, LinePayload>;
+  struct Client {
+    Cycle next_turn = 0;
+    Cycle return_free = 0;
+    TimedFifo<Transaction*> results;
+    TimedFifo<Transaction*> others;  // which bring no data from the banks
+  };
+  struct Fence {
+    Transaction* request;
+    unsigned port;
+    u64 writes;  // that came before it
+  };
+
+  void tick();
+  void accept();
+  double begin(unsigned port, Transaction& request);
+  double begin_memory(unsigned port, Transaction& request, WarpAccess& access);
+  unsigned access_shared(WarpAccess& access);
+  double access_lines(Job& job, LaneMask lanes, Hints::Source source);
+  LinePayload& make_request(Job& job, const LineAccess& line, unsigned word, Hints::Source source);
+  void take_responses(InitiatorPort& port);
+  void deliver(LinePayload& response);
+  void finish_line(Job& job);
+  void acknowledge_write(u64 serial);
+  void finish_fences();
+  void finish_with_data(unsigned port, Transaction& request, Cycle earliest, unsigned rows);
+  void finish(unsigned port, Transaction& request, unsigned cycles);
+  unsigned debug(Transaction& transaction) override;
+
+  const LoadStoreConfig config_;
+  Sleeper tick_;
+  Sleeper return_;
+  double free_at_ = 0;  // intervals may be fractions of a cycle
+  Cycle constant_free_ = 0;
+  std::vector<Client> clients_;
+  Fifo<LinePayload*> unsent_;
+  Fifo<u8> write_acknowledged_;  // from the oldest that is not; prefetches count as writes
+  u64 writes_acknowledged_ = 0;
+  Fifo<Fence> fences_;
+  std::vector<std::unique_ptr<Job>> jobs_;
+  std::vector<Job*> free_jobs_;
+  Pool<LinePayload> lines_;
+  Pool<AtomicPayload> atomics_;
+
+  CounterSet counters_;
+  Counter busy_{counters_, "l1tex__data_pipe_lsu_wavefronts", "cycles in which the pipeline was taken"};
+  Counter shared_wavefronts_{counters_, "l1tex__data_pipe_lsu_wavefronts_mem_shared", "passes over shared memory"};
+  Counter bank_conflicts_{counters_, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared", "those due to bank conflicts"};
+  Counter global_loads_{counters_, "l1tex__t_requests_pipe_lsu_mem_global_op_ld", "global load instructions"};
+  Counter stored_sectors_{counters_, "l1tex__t_sectors_pipe_lsu_mem_global_op_st", "sectors of global stores"};
+  double uncounted_busy_ = 0;
+
+ public:
+  InputPorts in;
+  InitiatorPort to_l1;
+  InitiatorPort to_constant_cache;
+};
+
+}  // namespace heddle

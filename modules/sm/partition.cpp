@@ -1,0 +1,405 @@
+#include "modules/sm/partition.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "isa/flow.h"
+#include "memory/l1_cache.h"
+#include "modules/sm/device_addresses.h"
+#include "support/error.h"
+
+namespace heddle {
+namespace {
+
+using Kind = Instruction::Kind;
+
+bool is_barrier(const Instruction& instruction) { return instruction.execute == flow::barrier; }
+
+/// What must be free for the instruction to issue: its pipe, or the queue of the load/store unit.
+Pipe gate_of(const Instruction& instruction) {
+  if (instruction.kind == Kind::compute) return instruction.pipe == Pipe::shuffle ? Pipe::lsu : instruction.pipe;
+  const bool queued = instruction.kind == Kind::memory || instruction.kind == Kind::fence || is_barrier(instruction);
+  return queued ? Pipe::lsu : Pipe::branch;
+}
+
+bool goes_through_l1(const Instruction& instruction) {
+  const Space space = instruction.memory.space;
+  return instruction.kind == Kind::memory && space != Space::shared && space != Space::constant;
+}
+
+void copy_rows(const Warp& warp, Operand source, Row* rows) {
+  if (source.kind != Operand::Kind::none) std::copy_n(warp.rows(source), source.rows, rows);
+}
+
+Cycle sleep_cycles(const Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  constexpr u32 longest_ns = 1'000'000;  // PTX ISA, nanosleep
+  if (lanes == 0) return 0;
+  const u32 ns = std::min((*warp.rows(instruction.sources[0]))[std::countr_zero(lanes)], longest_ns);
+  return static_cast<Cycle>(ns * warp.block->launch().clock_mhz / 1000);
+}
+
+}  // namespace
+
+void PartitionConfig::describe(Parameters& p) {
+  p.add("scheduler", scheduler, {"greedy_then_youngest", "greedy_then_oldest", "round_robin", "two_level"},
+        "which ready warp issues");
+  p.add("two_level_warps", two_level_warps, {1, 64}, "warps in the two-level scheduler's inner set");
+  p.add("reads_per_bank", reads_per_bank, {1, 4}, "registers that a bank reads in each cycle");
+  p.add("operand_window_cycles", operand_window_cycles, {1, 64}, "within which an instruction must read its sources");
+  p.add("operand_read_cycles", operand_read_cycles, {1, 100}, "until a queued instruction has read its sources");
+  p.add("taken_branch_cycles", taken_branch_cycles, {0, 100}, "to fetch from a new place");
+  p.add("path_switch_cycles", path_switch_cycles, {0, 1000}, "added when a warp splits, joins or changes path");
+  p.group("l0", l0);
+}
+
+Partition::Partition(const sc_core::sc_module_name& name, const PartitionConfig& config, const Target& target,
+                     const PartitionPlace& place, Clock& clock)
+    : sc_module(name),
+      tick_(clock, [this] { tick(); }),
+      scheduler_(config.scheduler, place.warps, config.two_level_warps),
+      contexts_(place.warps),
+      config_(config),
+      place_(place),
+      instructions_per_line_(line_bytes / target.instruction_bytes),
+      banks_(target.register_banks, config.reads_per_bank, config.operand_window_cycles),
+      work(1, tick_, {}, *this),
+      to_load_store_unit("to_load_store_unit", tick_),
+      to_instruction_cache("to_instruction_cache", tick_),
+      l0_(config.l0, to_instruction_cache) {
+  for (unsigned i = 0; i < pipe_count; ++i) {
+    const PipeConfig& pipe = target.pipes[i];
+    if (pipe.shares == Pipe::none) continue;
+    shared_pipes_[i] = {pipe.shares, static_cast<float>(std::min(1.0, pipe.lanes / target.pipe(pipe.shares).lanes))};
+  }
+  for (unsigned i = 0; i < contexts_.size(); ++i) {
+    contexts_[i].partition = this;
+    contexts_[i].number = i;
+  }
+}
+
+void Partition::tick() {
+  const Cycle now = tick_.now();
+  if (to_load_store_unit.peek() != nullptr) take_responses();
+  if (l0_.exchange()) {
+    for (Context& context : contexts_) {
+      if (context.suspended && context.waits_for == Stall::no_instruction) resume(context, now);
+    }
+  }
+  take_work();
+  if (scheduler_.pipe_free_at(Pipe::lsu) == never && to_load_store_unit.can_send()) {
+    scheduler_.pipe_free_at(Pipe::lsu) = now;
+  }
+  if (now < issue_from_) return;
+
+  const WarpScheduler::Choice choice = scheduler_.choose(now);
+  if (choice.cycle != now) {
+    tick_.wake_at(choice.cycle);
+    return;
+  }
+  issue(contexts_[choice.warp]);
+  tick_.wake_at(issue_from_);
+}
+
+void Partition::take_work() {
+  work.send_held();
+  while (work[0].peek() != nullptr) {
+    Transaction& request = work[0].take();
+    auto* order = request.get_extension<CoreWork>();
+    request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
+    if (order != nullptr && order->resident != nullptr) {
+      start_warp(request, *order);
+      continue;
+    }
+    for (Context& context : contexts_) {
+      if (order != nullptr && context.work != nullptr) give_up(context, {});
+    }
+    stop_orders_.push(&request);
+  }
+  while (!stop_orders_.empty() && l0_.idle()) work.respond(0, *stop_orders_.pop());
+}
+
+void Partition::start_warp(Transaction& request, CoreWork& order) {
+  Warp& warp = order.resident->block.warps()[order.warp];
+  const Kernel& kernel = *order.resident->block.launch().kernel;
+  Context& context = contexts_.at(warp.slot / place_.partitions);
+  context.warp = &warp;
+  context.code = kernel.code.data();
+  context.thread_registers = kernel.registers;
+  context.ready_at = context.started = tick_.now();
+  context.fetched_count = 0;
+  context.given_up = false;
+  context.work = &request;
+  context.resident = order.resident;
+  order.resident->listeners[order.warp] = &context;
+  scheduler_.start(context.number);
+  prepare(context);
+}
+
+void Partition::take_responses() {
+  while (to_load_store_unit.peek() != nullptr) {
+    auto& response = static_cast<AccessPayload&>(to_load_store_unit.take());
+    Context& context = *response.context;
+    const Instruction& instruction = *response.instruction;
+    const WarpAccess& access = response.extension;
+    --context.accesses;
+    context.scoreboard.release(instruction.control.write_counter);
+    if (access.kind == WarpAccess::Kind::memory) {
+      if (access.op.action == MemoryOp::Action::async_copy) context.copies.complete(response.copy_group);
+    } else if (access.kind != WarpAccess::Kind::shuffle) {
+      context.at_sync = false;
+      if (access.kind == WarpAccess::Kind::barrier && !context.given_up) {
+        try {
+          execute_flow(context, instruction, access.lanes);
+        } catch (const ProgramFault& fault) {
+          give_up(context, fault.what());
+        }
+      }
+    }
+    response.release();
+    resume(context, tick_.now());
+  }
+}
+
+void Partition::issue(Context& context) {
+  const Cycle now = tick_.now();
+  Warp& warp = *context.warp;
+  const Instruction& instruction = context.code[warp.pc];
+  const Pipe gate = gate_of(instruction);
+
+  if (context.ready_at < now) {
+    const Stall throttle = gate != Pipe::lsu              ? Stall::math_pipe_throttle
+                           : goes_through_l1(instruction) ? Stall::lg_throttle
+                                                          : Stall::mio_throttle;
+    delay(context, throttle, scheduler_.pipe_free_at(gate));
+    delay(context, Stall::not_selected, now);
+  }
+  ++instructions_;
+  thread_instructions_ += std::popcount(warp.active);
+  scheduler_.issued(context.number);
+  issue_from_ = now + 1;
+  context.ready_at = now + 1;
+  delay(context, Stall::wait, now + std::max<unsigned>(instruction.control.stall, instruction.control.yield ? 2 : 1));
+
+  if (gate != Pipe::lsu) {
+    occupy_pipe(instruction, gate);
+    const unsigned bubbles = banks_.read(context.number, instruction, context.thread_registers, now);
+    issue_from_ += bubbles;
+    bank_bubbles_ += bubbles;
+    context.scoreboard.hold_until(instruction.control.write_counter, now + instruction.latency_cycles);
+  }
+  context.scoreboard.hold_until(instruction.control.read_counter, now + config_.operand_read_cycles);
+
+  warp.clock = now;
+  try {
+    execute(context, instruction, warp.guarded_lanes(instruction));
+  } catch (const ProgramFault& fault) {
+    give_up(context, fault.what());
+    return;
+  }
+  prepare(context);
+}
+
+void Partition::occupy_pipe(const Instruction& instruction, Pipe pipe) {
+  const Cycle now = tick_.now();
+  scheduler_.pipe_free_at(pipe) = now + instruction.busy_cycles;
+  cycles_[pipe] += instruction.busy_cycles;
+  const SharedPipe shared = shared_pipes_[static_cast<unsigned>(pipe)];
+  if (shared.pipe == Pipe::none) return;
+  const auto cycles = static_cast<unsigned>(shared.share * static_cast<float>(instruction.busy_cycles));
+  Cycle& free_at = scheduler_.pipe_free_at(shared.pipe);
+  free_at = std::max(free_at, now) + cycles;
+  cycles_[shared.pipe] += cycles;
+}
+
+void Partition::execute(Context& context, const Instruction& instruction, LaneMask lanes) {
+  Warp& warp = *context.warp;
+  switch (instruction.kind) {
+    case Kind::compute:
+      instruction.execute(warp, instruction, lanes);
+      if (instruction.pipe == Pipe::shuffle) send(new_access(context, instruction, WarpAccess::Kind::shuffle, lanes));
+      break;
+    case Kind::flow:
+      if (is_barrier(instruction)) {
+        send(new_access(context, instruction, WarpAccess::Kind::barrier, lanes));
+        context.at_sync = true;
+      } else {
+        execute_flow(context, instruction, lanes);
+      }
+      return;
+    case Kind::memory:
+      if (lanes != 0) send_memory(context, instruction, lanes);
+      break;
+    case Kind::fence:
+      if (lanes == 0) break;
+      send(new_access(context, instruction,
+                      instruction.modifiers == Instruction::device_scope ? WarpAccess::Kind::device_fence
+                                                                         : WarpAccess::Kind::block_fence,
+                      lanes));
+      context.at_sync = true;
+      break;
+    case Kind::async_commit:
+      if (lanes != 0) context.copies.commit();
+      break;
+    case Kind::async_wait:
+      break;
+    case Kind::sleep:
+      delay(context, Stall::sleeping, tick_.now() + sleep_cycles(warp, instruction, lanes));
+      break;
+  }
+  ++warp.pc;
+}
+
+void Partition::execute_flow(Context& context, const Instruction& instruction, LaneMask lanes) {
+  Warp& warp = *context.warp;
+  ResidentBlock& resident = *context.resident;
+  const u32 next = warp.pc + 1;
+  const LaneMask path = warp.active;
+  instruction.execute(warp, instruction, lanes);
+
+  if (warp.state == Warp::State::running) {
+    const unsigned refetch = warp.pc != next ? config_.taken_branch_cycles : 0;
+    const unsigned new_path = warp.active != path ? config_.path_switch_cycles : 0;
+    delay(context, Stall::branch_resolving, context.ready_at + refetch + new_path);
+  } else {
+    --resident.running_warps;
+  }
+  for (const unsigned other : SetBits{resident.block.take_released() & ~(1U << warp.index)}) {
+    ++resident.running_warps;
+    resident.listeners[other]->released();
+  }
+  if (resident.running_warps == 0 && resident.block.deadlocked()) throw ProgramFault(deadlock_report(resident.block));
+}
+
+void Partition::send_memory(Context& context, const Instruction& instruction, LaneMask lanes) {
+  const Warp& warp = *context.warp;
+  AccessPayload& payload = new_access(context, instruction, WarpAccess::Kind::memory, lanes);
+  WarpAccess& access = payload.extension;
+  const bool copies = instruction.memory.action == MemoryOp::Action::async_copy;
+  try {
+    resolve(warp, instruction, lanes, access.access);
+    if (copies) resolve_copy(warp, instruction, lanes, access.copy);
+  } catch (const ProgramFault&) {
+    payload.release();
+    throw;
+  }
+  to_device_addresses(warp, place_.warps * place_.partitions, access.access);
+
+  const Operand result = instruction.results[0];
+  const bool has_result = result.kind == Operand::Kind::reg;
+  access.op = instruction.memory;
+  access.results = has_result ? warp.registers + result.index : nullptr;
+  access.result_rows = has_result ? result.rows : 0;
+  access.shared_memory = warp.block->shared_memory().data();
+  if (copies) {
+    payload.copy_group = context.copies.add();
+  } else {
+    copy_rows(warp, instruction.sources[1], access.data.data());
+    copy_rows(warp, instruction.sources[2], &access.data[2]);
+  }
+  send(payload);
+}
+
+Partition::AccessPayload& Partition::new_access(Context& context, const Instruction& instruction, WarpAccess::Kind kind,
+                                                LaneMask lanes) {
+  AccessPayload& payload = accesses_.take();
+  payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  payload.context = &context;
+  payload.instruction = &instruction;
+  payload.extension.kind = kind;
+  payload.extension.lanes = lanes;
+  return payload;
+}
+
+void Partition::send(AccessPayload& payload) {
+  Context& context = *payload.context;
+  ++context.accesses;
+  context.scoreboard.hold(payload.instruction->control.write_counter, goes_through_l1(*payload.instruction));
+  to_load_store_unit.send(payload);
+  if (!to_load_store_unit.can_send()) scheduler_.pipe_free_at(Pipe::lsu) = never;
+}
+
+/// Finds what the warp's next instruction waits for, and offers it to the scheduler if that is only time.
+void Partition::prepare(Context& context) {
+  const Warp& warp = *context.warp;
+  if (context.given_up || warp.state == Warp::State::exited) {
+    if (context.accesses == 0) return retire(context);
+    return suspend(context, Stall::drain);
+  }
+  if (context.at_sync || warp.state == Warp::State::blocked) {
+    return suspend(context, is_barrier(context.code[warp.pc]) || !context.at_sync ? Stall::barrier : Stall::membar);
+  }
+  if (warp.pc - context.fetched_first >= context.fetched_count && !fetch(context)) {
+    return suspend(context, Stall::no_instruction);
+  }
+
+  const Instruction& next = context.code[warp.pc];
+  if (const unsigned counters = next.control.wait_mask; counters != 0) {
+    const Scoreboard& scoreboard = context.scoreboard;
+    if (scoreboard.awaits_response(counters)) {
+      return suspend(context, scoreboard.awaits_distant(counters) ? Stall::long_scoreboard : Stall::short_scoreboard);
+    }
+    delay(context, Stall::short_scoreboard, scoreboard.clear_at(counters));
+  }
+  if (next.kind == Kind::fence && context.accesses != 0) return suspend(context, Stall::membar);
+  if (next.kind == Kind::async_wait && context.copies.pending() > next.modifiers) {
+    return suspend(context, Stall::long_scoreboard);
+  }
+  scheduler_.offer(context.number, context.ready_at, gate_of(next));
+}
+
+bool Partition::fetch(Context& context) {
+  const Launch& launch = context.warp->block->launch();
+  const u64 first_line = launch.code_address / line_bytes;
+  const u64 lines = divide_up(launch.kernel->code.size(), instructions_per_line_);
+  const u32 line = context.warp->pc / instructions_per_line_;
+  if (!l0_.fetch(first_line + line, first_line + lines)) return false;
+  context.fetched_first = line * instructions_per_line_;
+  context.fetched_count = instructions_per_line_;
+  return true;
+}
+
+void Partition::delay(Context& context, Stall reason, Cycle until) {
+  const Cycle ready_at = std::max(context.ready_at, until);
+  cycles_[reason] += ready_at - context.ready_at;
+  context.ready_at = ready_at;
+}
+
+void Partition::suspend(Context& context, Stall reason) {
+  context.suspended = true;
+  context.waits_for = reason;
+  scheduler_.withdraw(context.number);
+}
+
+/// Something happened that the warp may have waited for.
+void Partition::resume(Context& context, Cycle at) {
+  if (!context.suspended) return;
+  context.suspended = false;
+  delay(context, context.waits_for, at);
+  prepare(context);
+}
+
+void Partition::release_from_barrier(Context& context) {
+  resume(context, tick_.now() + 1);
+  tick_.wake_next();
+}
+
+void Partition::give_up(Context& context, std::string fault) {
+  if (!fault.empty()) context.work->get_extension<CoreWork>()->fault = std::move(fault);
+  context.given_up = true;
+  context.suspended = false;
+  prepare(context);
+}
+
+void Partition::retire(Context& context) {
+  scheduler_.withdraw(context.number);
+  warp_cycles_ += tick_.now() - context.started + 1;
+  work.respond(0, *std::exchange(context.work, nullptr));
+}
+
+unsigned Partition::debug(Transaction& transaction) {
+  const auto* order = transaction.get_extension<Invalidation>();
+  if (order != nullptr && order->instructions_too) l0_.clear();
+  return to_instruction_cache.target().transport_dbg(transaction);
+}
+
+}  // namespace heddle

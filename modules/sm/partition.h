@@ -1,0 +1,123 @@
+#pragma once
+
+#include "interconnect/input_ports.h"
+#include "isa/target.h"
+#include "modules/sm/cycle_counters.h"
+#include "modules/sm/instruction_buffer.h"
+#include "modules/sm/register_banks.h"
+#include "modules/sm/scoreboard.h"
+#include "modules/sm/warp_access.h"
+#include "modules/sm/warp_scheduler.h"
+#include "modules/sm/work.h"
+
+namespace heddle {
+
+struct PartitionConfig {
+  SchedulingPolicy scheduler = SchedulingPolicy::greedy_then_youngest;
+  unsigned two_level_warps = 4;
+  unsigned reads_per_bank = 1;
+  unsigned operand_window_cycles = 3;
+  unsigned operand_read_cycles = 8;
+  unsigned taken_branch_cycles = 5;
+  unsigned path_switch_cycles = 8;
+  InstructionBufferConfig l0;
+
+  void describe(Parameters& p);
+};
+
+/// Where a partition stands in its GPU.
+struct PartitionPlace {
+  unsigned warps = 16;      // that it holds
+  unsigned partitions = 4;  // the warp in slot s of the SM is number s / partitions here
+};
+
+/// A warp scheduler with its registers and pipes. It issues at most one instruction in each cycle. Arithmetic takes
+/// effect at issue, and the instruction's stall count or a dependence counter stands for its latency.
+class Partition : public sc_core::sc_module, private UntimedTarget {
+ public:
+  Partition(const sc_core::sc_module_name& name, const PartitionConfig& config, const Target& target,
+            const PartitionPlace& place, Clock& clock);
+
+ private:
+  struct Context final : BarrierListener {
+    void released() override { partition->release_from_barrier(*this); }
+
+    Warp* warp = nullptr;
+    const Instruction* code = nullptr;
+    Cycle ready_at = 0;     // the warp's time until then has been counted
+    u32 fetched_first = 0;  // the instructions of the line that it fetched last
+    u32 fetched_count = 0;
+    u16 accesses = 0;  // under way
+    u16 thread_registers = 0;
+    u8 number = 0;
+    bool suspended = false;
+    bool given_up = false;
+    bool at_sync = false;  // a barrier or a fence is on its way through the load/store unit
+    Stall waits_for = Stall::wait;
+    Scoreboard scoreboard;
+    CopyGroups copies;
+    Partition* partition = nullptr;
+    Transaction* work = nullptr;
+    ResidentBlock* resident = nullptr;
+    Cycle started = 0;
+  };
+  struct AccessPayload : Carrying<WarpAccess, Transaction> {
+    Context* context = nullptr;
+    const Instruction* instruction = nullptr;
+    unsigned copy_group = 0;
+  };
+
+  void tick();
+  void take_work();
+  void start_warp(Transaction& request, CoreWork& order);
+  void take_responses();
+  void issue(Context& context);
+  void occupy_pipe(const Instruction& instruction, Pipe pipe);
+  void execute(Context& context, const Instruction& instruction, LaneMask lanes);
+  void execute_flow(Context& context, const Instruction& instruction, LaneMask lanes);
+  void send_memory(Context& context, const Instruction& instruction, LaneMask lanes);
+  AccessPayload& new_access(Context& context, const Instruction& instruction, WarpAccess::Kind kind, LaneMask lanes);
+  void send(AccessPayload& payload);
+  void prepare(Context& context);
+  bool fetch(Context& context);
+  void delay(Context& context, Stall reason, Cycle until);
+  void suspend(Context& context, Stall reason);
+  void resume(Context& context, Cycle at);
+  void release_from_barrier(Context& context);
+  void give_up(Context& context, std::string fault);
+  void retire(Context& context);
+  unsigned debug(Transaction& transaction) override;
+
+  Sleeper tick_;
+  Cycle issue_from_ = 0;
+  WarpScheduler scheduler_;
+  std::vector<Context> contexts_;
+  const PartitionConfig config_;
+  const PartitionPlace place_;
+  const unsigned instructions_per_line_;
+  struct SharedPipe {
+    Pipe pipe = Pipe::none;
+    float share = 0;  // of the instruction's busy cycles
+  };
+  std::array<SharedPipe, pipe_count + 1> shared_pipes_;
+  RegisterBanks banks_;
+  Pool<AccessPayload> accesses_;
+  Fifo<Transaction*> stop_orders_;  // which wait for the last instruction fetches
+
+  CounterSet counters_;
+  Counter instructions_{counters_, "smsp__inst_executed", "warp instructions issued"};
+  Counter thread_instructions_{counters_, "smsp__thread_inst_executed", "the same, for each active lane"};
+  Counter warp_cycles_{counters_, "sm__warps_active", "cycles for which warps were resident, summed over them"};
+  Counter bank_bubbles_{counters_, "smsp__register_bank_bubbles", "issue slots lost to register bank conflicts"};
+  CycleCounters cycles_{counters_};
+
+ public:
+  InputPorts work;
+  InitiatorPort to_load_store_unit;
+  InitiatorPort to_instruction_cache;
+
+ private:
+  InstructionBuffer l0_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,55 @@
+#include "modules/sm/sm.h"
+
+namespace heddle {
+
+void SmConfig::describe(Parameters& p) {
+  resources.describe(p);
+  target.describe(p);
+  p.group("block_manager", blocks);
+  p.group("partition", partition);
+  p.group("lsu", lsu);
+  p.group("l1", l1);
+  p.group("constant_cache", constant_cache);
+  p.group("instruction_cache", instruction_cache);
+  p.group("tlb", tlb);
+  p.group("link", link);
+  p.add("window_cycles", window_cycles, {1, 10000},
+        "the most cycles that an SM runs at once, up to the link's latency; it changes only the simulator's speed");
+}
+
+Sm::Sm(const sc_core::sc_module_name& name, const SmConfig& config, unsigned index, Clock& clock)
+    : sc_module(name),
+      clock_(clock, std::min(config.window_cycles, config.link.latency_cycles)),
+      work_link_("work_link", config.link, clock, clock_),
+      memory_link_("memory_link", config.link, clock_, clock),
+      block_manager_("block_manager", config.blocks, config.resources, index, clock_),
+      functional_core_("functional_core", clock_),
+      load_store_unit_("lsu", config.lsu, clock_, config.resources.partitions + 1),
+      l1_("l1", config.l1, clock_, 1,
+          {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld", "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit"}),
+      constant_cache_("constant_cache", config.constant_cache, clock_, 1, {"idc__sectors", "idc__sectors_lookup_hit"}),
+      instruction_cache_("instruction_cache", config.instruction_cache, clock_, config.resources.partitions + 1,
+                         {"icc__sectors", "icc__sectors_lookup_hit"}),
+      tlb_("tlb", config.tlb, clock_, 3) {
+  const unsigned count = config.resources.partitions;
+  for (unsigned i = 0; i < count; ++i) {
+    const PartitionPlace place{.warps = config.resources.warps / count, .partitions = count};
+    Partition& partition = *partitions_.emplace_back(std::make_unique<Partition>(
+        ("partition" + std::to_string(i)).c_str(), config.partition, config.target, place, clock_));
+    connect(block_manager_.to_partition(i), partition.work[0]);
+    connect(partition.to_load_store_unit, load_store_unit_.in[i]);
+    connect(partition.to_instruction_cache, instruction_cache_.in[i]);
+  }
+  connect(work_link_.out, block_manager_.work[0]);
+  connect(block_manager_.to_functional_core(), functional_core_.work[0]);
+  connect(block_manager_.to_load_store_unit(), load_store_unit_.in[count]);
+  connect(load_store_unit_.to_l1, l1_.in[0]);
+  connect(load_store_unit_.to_constant_cache, constant_cache_.in[0]);
+  connect(constant_cache_.out, instruction_cache_.in[count]);
+  connect(l1_.out, tlb_.in[0]);
+  connect(instruction_cache_.out, tlb_.in[1]);
+  connect(functional_core_.to_memory, tlb_.in[2]);
+  connect(tlb_.out, memory_link_.in);
+}
+
+}  // namespace heddle

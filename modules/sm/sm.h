@@ -1,0 +1,36 @@
+#pragma once
+
+#include "modules/sm/functional_core.h"
+#include "modules/sm/sm_config.h"
+
+namespace heddle {
+
+/// A streaming multiprocessor. All that enters or leaves it crosses a Link, so its blocks run a whole window of
+/// cycles at a time on a clock of their own, with the same result as cycle by cycle.
+///
+///     work ── block manager ─┬─ partitions ─┬─ load/store unit ─┬─ L1 ───────────────┬─ TLB ── memory
+///                            │              │                   └─ constant cache ┐  │
+///                            │              └───────────── instruction cache ─────┴──┤
+///                            └─ functional core ─────────────────────────────────────┘
+class Sm : public sc_core::sc_module {
+ public:
+  Sm(const sc_core::sc_module_name& name, const SmConfig& config, unsigned index, Clock& clock);
+
+  TargetPort& work() { return work_link_.in; }
+  InitiatorPort& memory() { return memory_link_.out; }
+
+ private:
+  RunAheadClock clock_;
+  Link work_link_;
+  Link memory_link_;
+  BlockManager block_manager_;
+  std::vector<std::unique_ptr<Partition>> partitions_;
+  FunctionalCore functional_core_;
+  LoadStoreUnit load_store_unit_;
+  L1Cache l1_;
+  L1Cache constant_cache_;
+  L1Cache instruction_cache_;
+  Tlb tlb_;
+};
+
+}  // namespace heddle

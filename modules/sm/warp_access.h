@@ -1,0 +1,32 @@
+#pragma once
+
+#include "interconnect/extensions.h"
+#include "isa/access.h"
+
+namespace heddle {
+
+/// One instruction of a warp, from its partition to the load/store unit, with TLM_IGNORE_COMMAND. The response says
+/// that the results are written; for a store, only that it is ordered before all that the SM does later.
+struct WarpAccess : Extension<WarpAccess> {
+  enum class Kind : u8 {
+    memory,
+    shuffle,       // its data has moved at issue, but it takes its turn at the banks
+    barrier,       // takes its turn, and so comes after the warp's stores
+    block_fence,   // the same
+    device_fence,  // waits until the SM's earlier writes are acknowledged, and invalidates the L1
+  };
+
+  Kind kind = Kind::memory;
+  MemoryOp op;
+  LaneMask lanes = 0;
+  u8 result_rows = 0;
+  Row* results = nullptr;
+  u8* shared_memory = nullptr;
+  /// Local and constant lanes hold device addresses here. Those of local lanes are of the first word; the next word
+  /// of each lane lies one line further on.
+  Access access;
+  std::array<Row, 4> data;  // of a store; or an atomic's operand, and from the third row the value compared
+  CopyDestination copy;
+};
+
+}  // namespace heddle

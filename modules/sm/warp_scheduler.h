@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "isa/pipe.h"
+
+namespace heddle {
+
+enum class SchedulingPolicy : u8 { greedy_then_youngest, greedy_then_oldest, round_robin, two_level };
+
+/// Chooses which warp of a partition issues. It knows from when each warp and each pipe is free.
+class WarpScheduler {
+ public:
+  struct Choice {
+    unsigned warp;
+    Cycle cycle;  // the first in which any warp can issue; `never` if all wait for an event
+  };
+
+  /// `active_warps` is the size of the two-level policy's inner set.
+  WarpScheduler(SchedulingPolicy policy, unsigned warps, unsigned active_warps)
+      : policy_(policy), active_warps_(active_warps), warps_(warps) {}
+
+  void start(unsigned warp) {
+    ++order_;
+    warps_[warp].rank = policy_ == SchedulingPolicy::greedy_then_youngest ? ~order_ : order_;
+  }
+
+  /// The warp can issue to `pipe` from `cycle` on.
+  void offer(unsigned warp, Cycle cycle, Pipe pipe) {
+    warps_[warp].ready_at = cycle;
+    warps_[warp].pipe = pipe;
+    offered_ |= u64{1} << warp;
+  }
+
+  /// The warp waits for an event. With the two-level policy, it makes room in the inner set.
+  void withdraw(unsigned warp) {
+    offered_ &= ~(u64{1} << warp);
+    active_ &= ~(u64{1} << warp);
+  }
+
+  void issued(unsigned warp) {
+    last_ = warp;
+    if (!greedy()) warps_[warp].rank = ++order_;
+  }
+
+  Cycle& pipe_free_at(Pipe pipe) { return pipe_free_at_[static_cast<unsigned>(pipe)]; }
+
+  Choice choose(Cycle now) {
+    if (greedy() && (offered_ >> last_ & 1) != 0 && earliest(last_) <= now) return {last_, now};
+    if (policy_ == SchedulingPolicy::two_level) refill_active_set();
+    // One minimum finds both the time and the warp, without a branch to mispredict.
+    u64 best = ~u64{0};
+    for (const unsigned warp : SetBits{policy_ == SchedulingPolicy::two_level ? active_ : offered_}) {
+      const u64 wait = std::min(std::max(earliest(warp), now) - now, far_off);
+      best = std::min(best, wait << wait_shift | u64{warps_[warp].rank} << rank_shift | warp);
+    }
+    const u64 wait = best >> wait_shift;
+    return {static_cast<unsigned>(best % (1U << rank_shift)), wait == far_off ? never : now + wait};
+  }
+
+ private:
+  static constexpr unsigned rank_shift = 6;
+  static constexpr unsigned wait_shift = rank_shift + 32;
+  static constexpr u64 far_off = ~u64{0} >> wait_shift;  // beyond the longest sleep
+
+  struct Entry {
+    Cycle ready_at = 0;
+    u32 rank = 0;  // the lowest goes first
+    Pipe pipe = Pipe::none;
+  };
+
+  bool greedy() const { return policy_ <= SchedulingPolicy::greedy_then_oldest; }
+  Cycle earliest(unsigned warp) { return std::max(warps_[warp].ready_at, pipe_free_at(warps_[warp].pipe)); }
+
+  void refill_active_set() {
+    while (active_ != offered_ && static_cast<unsigned>(std::popcount(active_)) < active_warps_) {
+      unsigned next = std::countr_zero(offered_ & ~active_);
+      for (const unsigned warp : SetBits{offered_ & ~active_}) {
+        if (warps_[warp].rank < warps_[next].rank) next = warp;
+      }
+      active_ |= u64{1} << next;
+    }
+  }
+
+  const SchedulingPolicy policy_;
+  const unsigned active_warps_;
+  u64 offered_ = 0;
+  u64 active_ = 0;
+  unsigned last_ = 0;
+  u32 order_ = 0;
+  std::vector<Entry> warps_;
+  std::array<Cycle, pipe_count + 1> pipe_free_at_{};
+};
+
+}  // namespace heddle

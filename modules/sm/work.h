@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "interconnect/extensions.h"
+#include "isa/block.h"
+
+namespace heddle {
+
+/// An order from the GigaThread engine to an SM, with TLM_IGNORE_COMMAND. The response says that it is carried out.
+struct SmWork : Extension<SmWork> {
+  enum class Kind : u8 {
+    block,
+    halt,   // give up every block, now and until the drain
+    drain,  // the grid is over: wait for the SM's writes
+  };
+
+  Kind kind = Kind::block;
+  const Launch* launch = nullptr;
+  u64 block = 0;
+  unsigned carveout_kib = 0;
+  bool functional = false;
+  bool cold = false;
+  u64 max_instructions = 0;  // of a functional grid on this SM; 0 for no limit
+
+  std::string fault;       // in the response: what this block did wrong, or nothing
+  std::string unfinished;  // in the response to a block that was given up: where its warps stood
+};
+
+/// The wire on which a warp at a barrier is told to go on. The warp that tells it may be in another partition.
+class BarrierListener {
+ public:
+  virtual ~BarrierListener() = default;
+  virtual void released() = 0;
+};
+
+/// A block on an SM, as its partitions share it.
+struct ResidentBlock {
+  Block block;
+  unsigned running_warps = 0;  // neither blocked nor exited
+  std::array<BarrierListener*, warp_size> listeners{};
+};
+
+/// Work for a partition or the functional core, with TLM_IGNORE_COMMAND. The response comes when it has ended, and
+/// nothing that it started will touch the block again.
+struct CoreWork : Extension<CoreWork> {
+  ResidentBlock* resident = nullptr;  // null: give up all work
+  unsigned warp = 0;                  // the functional core runs them all
+  u64 max_instructions = 0;
+
+  std::string fault;  // in the response
+};
+
+/// The report for a block in which every warp waits for another.
+std::string deadlock_report(const Block& block);
+
+}  // namespace heddle

@@ -1,0 +1,76 @@
+# The SM and front end of Hopper (GH100). Limits are from NVIDIA's CUDA C++ Programming Guide. Times are set from
+# microbenchmarks on an H100 SXM, unless marked as an estimate.
+command_processor:
+  launch_cycles: 3500
+gigathread:
+  block_interval_cycles: 1.19
+  completion_cycles: 80
+sm:
+  partitions: 4
+  warps: 64
+  blocks: 32
+  threads_per_block: 1024
+  registers: 65536
+  register_unit: 256
+  max_registers_per_thread: 255
+  shared_carveouts_kib: [0, 8, 16, 32, 64, 100, 132, 164, 196, 228]
+  shared_bytes_per_block: 232448
+  shared_reserved_bytes: 1024
+  shared_unit_bytes: 128
+  register_banks: 2         # Huerta et al. 2025, as are the counters and the operand window
+  dependence_counters: 6
+  instruction_bytes: 16
+  tensor:                   # through mma.sync, which reaches about 62% of the rate of wgmma
+    f16_fma_per_cycle: 310
+    bf16_fma_per_cycle: 310
+    tf32_fma_per_cycle: 155
+    f64_fma_per_cycle: 32
+    fp8_fma_per_cycle: 310  # estimate
+    int8_fma_per_cycle: 620
+    int4_fma_per_cycle: 620 # estimate
+    b1_fma_per_cycle: 4960  # estimate
+    sparsity: true
+  pipes:
+    fp32: {lanes: 32, latency_cycles: 4}
+    imad: {lanes: 16, latency_cycles: 4, shares: fp32}
+    alu: {lanes: 16, latency_cycles: 4}
+    fp16: {lanes: 16, latency_cycles: 8}
+    fp64: {lanes: 16, latency_cycles: 8}
+    xu: {lanes: 4, latency_cycles: 18, fixed_latency: false}
+    tensor: {lanes: 32, latency_cycles: 18}
+    uniform: {lanes: 16, latency_cycles: 6}
+    special: {lanes: 16, latency_cycles: 23, fixed_latency: false}
+    shuffle: {lanes: 32, latency_cycles: 23, fixed_latency: false}
+    lsu: {lanes: 32, latency_cycles: 23, fixed_latency: false}
+    branch: {lanes: 16, latency_cycles: 5}
+  block_manager:
+    setup_cycles: 100
+    warp_start_cycles: 1
+  partition:
+    scheduler: greedy_then_youngest
+    reads_per_bank: 1
+    operand_window_cycles: 3
+    taken_branch_cycles: 5
+    path_switch_cycles: 8
+    l0: {size_kib: 32, prefetch_lines: 8}  # estimate
+  lsu:
+    queue_entries: 5
+    partition_interval_cycles: 4
+    global_interval_cycles: 1.75
+    lines_per_cycle: 4
+    shared_cycles: 23
+    global_cycles: 30
+    replay_cycles: 2
+    shared_atomic_cycles: 1
+    shuffle_interval_cycles: 2
+    barrier_interval_cycles: 2
+    barrier_cycles: 14
+    constant_cycles: 26
+    constant_replay_cycles: 12
+  l1: {size_kib: 256, unified: true, ways: 16, sectored: true, hit_cycles: 2, lookups_per_cycle: 4, global_stores: allocate}
+  constant_cache: {size_kib: 2, ways: 4, hit_cycles: 2}
+  instruction_cache: {size_kib: 128, sectored: false, hit_cycles: 30}  # estimate
+  tlb:                      # estimates: a chase over 1 GiB shows no miss
+    level1: {pages: 16, page_kib: 32768, miss_cycles: 20}
+    level2: {pages: 2048, page_kib: 32768, miss_cycles: 600, starts_warm: true}
+  link: {latency_cycles: 60, credit_entries: 160}
