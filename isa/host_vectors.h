@@ -10,6 +10,13 @@
 #define HEDDLE_WIDE_VECTORS gnu::flatten
 #endif
 
+/// Stands before a loop whose iterations do not depend on each other. Clang finds that out at run time.
+#ifdef __clang__
+#define HEDDLE_INDEPENDENT_LANES
+#else
+#define HEDDLE_INDEPENDENT_LANES _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#endif
+
 namespace heddle {
 
 enum class HostVectors : u8 { baseline, wide };

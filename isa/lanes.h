@@ -22,6 +22,14 @@ constexpr Row lane_bits = [] {
   return bits;
 }();
 
+/// The row of `function(bit)`, for each lane's own bit.
+template <class Function>
+constexpr Row row_of(Function function) {
+  Row values = lane_bits;
+  for (u32& value : values) value = function(value);
+  return values;
+}
+
 /// Assignment moves 16 bytes at a time in GCC, and a wider load of what it stored stalls the host.
 inline void copy_row(Row& to, const Row& from) {
   using Words [[gnu::vector_size(32), gnu::may_alias]] = u32;
@@ -35,6 +43,7 @@ inline void copy_row(Row& to, const Row& from) {
 template <class Condition>
 LaneMask lanes_where(Condition holds) {
   LaneMask lanes = 0;
+#pragma GCC unroll 4
   for (unsigned lane = 0; lane < warp_size; ++lane) lanes |= lane_bits[lane] & -u32{holds(lane)};
   return lanes;
 }

@@ -40,7 +40,7 @@ std::optional<Operation> find_operation(std::string_view spelling, HostVectors v
     const Implementation& code = entry->second.form->implementation;
     Operation operation{
         .execute = vectors == HostVectors::wide ? code.wide : code.baseline,
-        .modifiers = std::bit_cast<u32>(*modifiers),
+        .modifiers = pack_modifiers(*modifiers),
         .pipe = entry->second.form->pipe,
         .results = {code.results.begin(), code.results.end()},
         .sources = {code.sources.begin(), code.sources.end()},

@@ -21,7 +21,7 @@ class Participants {
       if (value.rows == 2) copy_row(values_[1], warp.rows(value)[1]);
     }
     const Operand mask = instruction.sources[mask_source];
-    masks_ = mask.kind == Operand::Kind::none ? nullptr : warp.rows(mask);
+    masks_ = mask.kind == Operand::Kind::none ? &whole_warp : warp.rows(mask);
     for (Exchange& exchange : warp.divergence.exchange) {
       if ((exchange.readers & lanes) == 0) continue;
       exchange.readers &= ~lanes;
@@ -33,9 +33,11 @@ class Participants {
   u32 operator[](unsigned lane) const { return values_[0][lane]; }
   u64 value(unsigned lane, bool wide) const { return lane_value(values_.data(), lane, wide); }
   /// The lanes that `lane` works with.
-  LaneMask members(unsigned lane) const { return masks_ == nullptr ? present_ : (*masks_)[lane] & present_; }
+  LaneMask members(unsigned lane) const { return (*masks_)[lane] & present_; }
 
  private:
+  static constexpr Row whole_warp = row_of([](u32 /*own*/) { return all_lanes; });
+
   std::array<Row, 2> values_;
   const Row* masks_;
   LaneMask present_;
@@ -61,7 +63,7 @@ void shuffle(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     in_range.set(lane, valid);
   }
   write_results(warp, instruction, lanes, [&](unsigned lane) { return values[from[lane]]; });
-  in_range.write(warp, &instruction.results[1], lanes);
+  in_range.finish(warp, &instruction.results[1], lanes);
 }
 
 /// `Tally` gets the members, and those of them whose predicate holds.
@@ -85,26 +87,28 @@ void match(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   });
 }
 
-/// The pattern's choice is the function.
-u32 reduced_pair(Modifiers m, u32 a, u32 b) {
-  const bool below = s64(extend(a, m.first)) < s64(extend(b, m.first));
-  return std::array{a + b, below ? a : b, below ? b : a, a & b, a | b, a ^ b}[m.choice - 1];
+/// The pattern's choice is the function: add, min, max, and, or, xor.
+u32 reduce_group(Modifiers m, const Participants& values, LaneMask group) {
+  const u32 bias = is_signed(m.first) ? f32_sign : 0;  // orders signed values as unsigned ones
+  std::array<u32, 6> totals{0, ~0U, 0, ~0U, 0, 0};
+  for (const unsigned lane : SetBits{group}) {
+    const u32 value = values[lane];
+    totals = {totals[0] + value, std::min(totals[1], value ^ bias), std::max(totals[2], value ^ bias),
+              totals[3] & value, totals[4] | value, totals[5] ^ value};
+  }
+  return totals[m.choice - 1] ^ (m.choice == 2 || m.choice == 3 ? bias : 0);
 }
 
 void reduce(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Participants values(warp, instruction, lanes, 1);
-  LaneMask group = 0;  // the one that `total` belongs to
-  u32 total = 0;
-  write_results(warp, instruction, lanes, [&](unsigned lane) {
-    const LaneMask members = values.members(lane);
-    if (members == group || members == 0) return total;
-    group = members;
-    total = values[std::countr_zero(group)];
-    for (const unsigned other : SetBits{group & (group - 1)}) {
-      total = reduced_pair(modifiers_of(instruction), total, values[other]);
-    }
-    return total;
-  });
+  Row totals{};
+  for (LaneMask left = lanes; left != 0;) {
+    const LaneMask group = values.members(std::countr_zero(left)) | (left & -left);
+    const u32 total = reduce_group(modifiers_of(instruction), values, group);
+    for (const unsigned lane : SetBits{group & left}) totals[lane] = total;
+    left &= ~group;
+  }
+  write_results(warp, instruction, lanes, [&](unsigned lane) { return totals[lane]; });
 }
 
 void read_active_mask(Warp& warp, const Instruction& instruction, LaneMask lanes) {

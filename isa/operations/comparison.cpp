@@ -1,4 +1,6 @@
 // Comparisons and selection.
+#include <functional>
+
 #include "isa/operations/lanewise.h"
 
 namespace heddle {
@@ -19,12 +21,33 @@ auto comparand(Modifiers m, T value, unsigned half) {
 template <class T>
 constexpr bool is_pair = std::is_same_v<T, F16x2> || std::is_same_v<T, Bf16x2>;
 
+/// For the common types: one comparison of the host's for each lane, where `compares` takes three.
+template <class T>
+LaneMask compare_plainly(u32 outcomes, Source<T> a, Source<T> b) {
+  const LaneMask opposite = (outcomes & is_unordered) != 0 ? all_lanes : 0;
+  const auto where = [=](auto holds) {
+    return opposite ^ lanes_where([=](unsigned lane) { return holds(a[lane], b[lane]); });
+  };
+  switch ((outcomes ^ opposite) & (is_less | is_equal | is_greater)) {
+    case is_less: return where(std::less{});
+    case is_equal: return where(std::equal_to{});
+    case is_greater: return where(std::greater{});
+    case is_less | is_equal: return where(std::less_equal{});
+    case is_greater | is_equal: return where(std::greater_equal{});
+    case is_less | is_greater: return where([](T x, T y) { return (u32{x < y} | u32{x > y}) != 0; });
+    default: return where([](T x, T y) { return (u32{x <= y} | u32{x > y}) != 0; });
+  }
+}
+
 /// The lanes in which the first two sources compare as the modifiers ask.
 template <class T>
 LaneMask compare_lanes(const Warp& warp, const Instruction& instruction, Modifiers m, unsigned half = 0) {
   std::array<typename Source<T>::Scratch, 2> scratch;
   const Source<T> a(warp, instruction.sources[0], scratch[0]);
   const Source<T> b(warp, instruction.sources[1], scratch[1]);
+  if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4) {
+    if (m.ftz == 0) return compare_plainly(m.outcomes, a, b);
+  }
   return lanes_where(
       [=](unsigned lane) { return compares(m, comparand(m, a[lane], half), comparand(m, b[lane], half)); });
 }
@@ -70,7 +93,7 @@ void set_register(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 }
 
 void drop_unused_predicate(Operation& operation, const Spelling& /*spelling*/) {
-  if (std::bit_cast<Modifiers>(operation.modifiers).combination == Combination::none) operation.sources.pop_back();
+  if (unpack_modifiers(operation.modifiers).combination == Combination::none) operation.sources.pop_back();
 }
 
 template <class T>

@@ -103,7 +103,7 @@ F16x2 fp8_pair_to_halves(Modifiers m, u32 a) {
 /// Ties go away from zero. A NaN loses its low bits, and so may become infinity, as on an H100.
 u32 to_tf32(Modifiers m, float a) {
   const u32 bits = (bits_of(a) + (std::abs(a) < float_of(f32_exponent) ? 0x1000 : 0)) & ~0x1fffU;
-  return bits - ((bits & f32_exponent) == f32_exponent ? u32{m.saturate} << 13 : 0);
+  return bits - ((bits & f32_exponent) == f32_exponent ? m.saturate << 13 : 0);
 }
 
 u32 pack_saturated(Modifiers m, s32 a, s32 b, u32 rest) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cfenv>
 #include <cmath>
 
 #include "isa/operations/modifiers.h"
@@ -65,20 +64,23 @@ Float extreme(Float a, Float b) {
 /// The same, with .NaN and .xorsign.abs.
 template <bool Greatest>
 float modified_extreme(Modifiers m, float a, float b) {
-  const u32 sign = u32{m.xorsign} << 31;
+  const u32 sign = m.xorsign << 31;
   const float result = extreme<Greatest>(float_of(bits_of(a) & ~sign), float_of(bits_of(b) & ~sign));
-  const u32 poison = std::isunordered(a, b) ? -u32{m.keep_nan} : 0;
+  const u32 poison = std::isunordered(a, b) ? -m.keep_nan : 0;
   return float_of(bits_of(result) | ((bits_of(a) ^ bits_of(b)) & sign) | poison);
 }
 
-/// Sets the host's rounding mode for a scope.
+/// Not inline, so that no load or store moves across it.
+void set_host_rounding(Rounding rounding);
+
+/// Sets the host's rounding mode for a scope. The arithmetic stays inside if its loads and stores do.
 class RoundingScope {
  public:
   explicit RoundingScope(Rounding rounding) : changed_(rounding != Rounding::nearest) {
-    if (changed_) std::fesetround(std::array{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}[u32(rounding)]);
+    if (changed_) set_host_rounding(rounding);
   }
   ~RoundingScope() {
-    if (changed_) std::fesetround(FE_TONEAREST);
+    if (changed_) set_host_rounding(Rounding::nearest);
   }
   RoundingScope(const RoundingScope&) = delete;
   RoundingScope& operator=(const RoundingScope&) = delete;

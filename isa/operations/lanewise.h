@@ -54,7 +54,7 @@ template <class T>
 inline constexpr std::array<OperandType, 2> operand_types<Flagged<T>>{operand_type<T>, operand_type<bool>};
 
 inline Modifiers modifiers_of(const Instruction& instruction) {
-  return std::bit_cast<Modifiers>(instruction.modifiers);
+  return unpack_modifiers(instruction.modifiers);
 }
 
 /// The rows of a source that is absent, negated or absolute. They may be made in `scratch`.
@@ -71,7 +71,7 @@ class Source {
 
   /// The scratch rows are apart from this object, so that the object can live in the host's registers.
   Source(const Warp& warp, const Operand& source, Scratch& scratch)
-      : rows_(source.kind == Operand::Kind::none || source.negate || source.absolute
+      : rows_(__builtin_expect(source.kind == Operand::Kind::none || source.negate || source.absolute, 0) != 0
                   ? modified_rows(warp, source, operand_type<T>, scratch.data())
                   : warp.rows(source)) {}
 
@@ -83,12 +83,24 @@ class Source {
     } else if constexpr (std::is_same_v<T, float>) {
       return float_of(rows_[0][lane]);
     } else {
-      return {rows_[0][std::is_same_v<T, Uniform> ? 0 : lane]};
+      return {rows_[0][lane]};
     }
   }
 
  private:
   const Row* rows_;
+};
+
+template <>
+class Source<Uniform> {
+ public:
+  struct Scratch {};
+
+  Source(const Warp& warp, const Operand& source, Scratch& /*scratch*/) : value_{(*warp.rows(source))[0]} {}
+  Uniform operator[](unsigned /*lane*/) const { return value_; }
+
+ private:
+  Uniform value_;
 };
 
 template <>
@@ -106,10 +118,15 @@ class Source<bool> {
   LaneMask mask_;
 };
 
-/// Collects the results of all lanes before any is written, since a result may be a source too.
+/// Takes the results lane by lane. They go straight to their register if all lanes are written.
 template <class T>
 class Results {
  public:
+  using Scratch = std::array<Row, operand_type<T>.rows>;
+
+  Results(Warp& warp, const Operand* results, LaneMask lanes, Scratch& scratch)
+      : rows_(lanes == all_lanes && results->kind == Operand::Kind::reg ? warp.registers + results->index : scratch.data()) {}
+
   void set(unsigned lane, T value) {
     if constexpr (sizeof(T) == 8) {
       rows_[0][lane] = u32(std::bit_cast<u64>(value));
@@ -123,41 +140,42 @@ class Results {
     }
   }
 
-  void write(Warp& warp, const Operand* results, LaneMask lanes) const {
-    if (results->kind != Operand::Kind::reg) return;
-    Row* const to = warp.registers + results->index;
-    if (lanes != all_lanes) return blend_rows(to, rows_.data(), rows_.size(), lanes);
-    for (unsigned row = 0; row < rows_.size(); ++row) copy_row(to[row], rows_[row]);
+  void finish(Warp& warp, const Operand* results, LaneMask lanes) const {
+    if (lanes == all_lanes || results->kind != Operand::Kind::reg) return;
+    blend_rows(warp.registers + results->index, rows_, operand_type<T>.rows, lanes);
   }
 
  private:
-  std::array<Row, operand_type<T>.rows> rows_;
+  Row* rows_;
 };
 
 template <>
 class Results<bool> {
  public:
-  void set(unsigned lane, bool value) { values_[lane] = lane_bits[lane] & -u32{value}; }
-  void write(Warp& warp, const Operand* results, LaneMask lanes) const {
-    LaneMask mask = 0;
-    for (const u32 bit : values_) mask |= bit;
-    warp.set_predicate(*results, lanes, mask);
-  }
+  struct Scratch {};
+
+  Results() = default;
+  Results(Warp& /*warp*/, const Operand* /*results*/, LaneMask /*lanes*/, Scratch& /*scratch*/) {}
+  void set(unsigned lane, bool value) { mask_ |= lane_bits[lane] & -u32{value}; }
+  void finish(Warp& warp, const Operand* results, LaneMask lanes) const { warp.set_predicate(*results, lanes, mask_); }
 
  private:
-  Row values_;
+  LaneMask mask_ = 0;
 };
 
 template <class T>
 class Results<Flagged<T>> {
  public:
+  using Scratch = typename Results<T>::Scratch;
+
+  Results(Warp& warp, const Operand* results, LaneMask lanes, Scratch& scratch) : values_(warp, results, lanes, scratch) {}
   void set(unsigned lane, Flagged<T> result) {
     values_.set(lane, result.value);
     flags_.set(lane, result.flag);
   }
-  void write(Warp& warp, const Operand* results, LaneMask lanes) const {
-    values_.write(warp, results, lanes);
-    flags_.write(warp, results + 1, lanes);
+  void finish(Warp& warp, const Operand* results, LaneMask lanes) const {
+    values_.finish(warp, results, lanes);
+    flags_.finish(warp, results + 1, lanes);
   }
 
  private:
@@ -165,12 +183,16 @@ class Results<Flagged<T>> {
   Results<bool> flags_;
 };
 
-/// Gives `lanes` of the instruction's results the value of `compute(lane)`, which it calls for every lane.
+/// Gives `lanes` of the instruction's results the value of `compute(lane)`, which it calls for every lane. A result
+/// may be a source too, so `compute` must not read another lane's registers.
 template <class Compute>
 void write_results(Warp& warp, const Instruction& instruction, LaneMask lanes, Compute compute) {
-  Results<decltype(compute(0))> results;
+  using Collector = Results<decltype(compute(0))>;
+  typename Collector::Scratch scratch;
+  Collector results(warp, instruction.results.data(), lanes, scratch);
+  HEDDLE_INDEPENDENT_LANES
   for (unsigned lane = 0; lane < warp_size; ++lane) results.set(lane, compute(lane));
-  results.write(warp, instruction.results.data(), lanes);
+  results.finish(warp, instruction.results.data(), lanes);
 }
 
 template <auto Function, class Signature = decltype(+Function)>
@@ -185,7 +207,6 @@ struct LanewiseLoop {
     bind<Sources...>(warp, instruction, lanes);
   }
 
-  /// Loads and stores lie inside the scope, which keeps the arithmetic between them inside it too.
   static void execute_rounded(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const RoundingScope scope(modifiers_of(instruction).rounding);
     execute(warp, instruction, lanes);

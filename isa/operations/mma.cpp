@@ -290,7 +290,7 @@ void complete_mma(Operation& operation, const Spelling& spelling) {
   operation.tensor_fmas = products * shape.m * shape.n * kept;
   operation.sparse = sparse;
 
-  const auto m = std::bit_cast<Modifiers>(operation.modifiers);
+  const auto m = unpack_modifiers(operation.modifiers);
   const auto layouts = spelling.layouts();
   operation.modifiers =
       std::bit_cast<u32>(MmaModifiers{types[0], types[1], types[2], types[3], m.rounding, m.saturate,

@@ -54,23 +54,43 @@ enum Outcome : u32 { is_less = 1, is_equal = 2, is_greater = 4, is_unordered = 8
 /// How a comparison is combined with a further predicate.
 enum class Combination : u32 { none, both, either, one };
 
-/// What the words of a spelling say, as it travels in Instruction::modifiers.
+/// What the words of a spelling say. Every field is a whole word, since bit-fields keep GCC from vectorising.
 struct Modifiers {
-  Rounding rounding : 2 = Rounding::nearest;
-  u32 ftz : 1 = 0;
-  u32 saturate : 1 = 0;  // .sat or .satfinite
-  u32 relu : 1 = 0;
-  u32 keep_nan : 1 = 0;
-  u32 xorsign : 1 = 0;
-  u32 wrap : 1 = 0;
-  u32 outcomes : 4 = 0;
-  Combination combination : 2 = Combination::none;
-  u32 choice : 3 = 0;         // the position, from 1, of the word taken from the pattern's list that is marked with #
-  ScalarType first : 5 = {};  // the type suffixes, in their order
-  ScalarType second : 5 = {};
-  ScalarType third : 5 = {};
+  Rounding rounding = Rounding::nearest;
+  u32 ftz = 0;
+  u32 saturate = 0;  // .sat or .satfinite
+  u32 relu = 0;
+  u32 keep_nan = 0;
+  u32 xorsign = 0;
+  u32 wrap = 0;
+  u32 outcomes = 0;
+  Combination combination = Combination::none;
+  u32 choice = 0;      // the position, from 1, of the word taken from the pattern's list that is marked with #
+  ScalarType first{};  // the type suffixes, in their order
+  ScalarType second{};
+  ScalarType third{};
 };
-static_assert(sizeof(Modifiers) == sizeof(u32));
+
+/// The bits of each field in Instruction::modifiers.
+constexpr std::array modifier_widths{2, 1, 1, 1, 1, 1, 1, 4, 2, 3, 5, 5, 5};
+
+constexpr u32 pack_modifiers(const Modifiers& m) {
+  const auto fields = std::bit_cast<std::array<u32, modifier_widths.size()>>(m);
+  u32 bits = 0;
+  for (std::size_t field = fields.size(); field-- != 0;) bits = bits << modifier_widths[field] | fields[field];
+  return bits;
+}
+
+constexpr Modifiers unpack_modifiers(u32 bits) {
+  const int* width = modifier_widths.data();
+  const auto next = [&] {
+    const u32 field = bits & ((1U << *width) - 1);
+    bits >>= *width++;
+    return field;
+  };
+  return {Rounding{next()}, next(), next(), next(), next(), next(), next(), next(), Combination{next()}, next(),
+          ScalarType{next()}, ScalarType{next()}, ScalarType{next()}};
+}
 
 template <class T>
 constexpr bool compares(Modifiers m, T a, T b) {

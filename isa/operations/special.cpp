@@ -40,11 +40,7 @@ constexpr Implementation timer{read_special<Read>,
 /// A row that is a function of each lane's own bit.
 template <auto Function>
 const Row& by_lane(Reader /*reader*/) {
-  static constexpr Row row = [] {
-    Row values = lane_bits;
-    for (u32& value : values) value = Function(value);
-    return values;
-  }();
+  static constexpr Row row = row_of(Function);
   return row;
 }
 

@@ -89,11 +89,11 @@ std::vector<std::string_view> split_at(std::string_view text, char separator) {
 Modifiers modifiers_named_by(const Spelling& spelling) {
   std::vector<ScalarType> types = spelling.types();
   types.resize(3);
-  auto bits = std::bit_cast<u32>(Modifiers{.first = types[0], .second = types[1], .third = types[2]});
+  auto bits = pack_modifiers(Modifiers{.first = types[0], .second = types[1], .third = types[2]});
   for (const std::string_view word : spelling.words) {
-    bits |= std::bit_cast<u32>(meaning_of(modifier_words, word).value_or(Modifiers{}));
+    bits |= pack_modifiers(meaning_of(modifier_words, word).value_or(Modifiers{}));
   }
-  return std::bit_cast<Modifiers>(bits);
+  return unpack_modifiers(bits);
 }
 
 }  // namespace
