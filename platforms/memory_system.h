@@ -5,16 +5,28 @@
 #include <systemc>
 #include <tlm>
 
+#include "interconnect/crossbar.h"
+#include "memory/dram_config.h"
+#include "memory/l2_config.h"
 #include "support/clock.h"
 #include "support/parameters.h"
 
 namespace heddle {
 
 struct MemorySystemConfig {
+  unsigned capacity_mib = 1024;
+  unsigned channels = 4;
+  unsigned slices_per_channel = 1;
+  unsigned partitions = 1;
+  unsigned interleave_bytes = 512;
   double l2_clock_mhz = 1000;
+  CrossbarConfig crossbar;
+  L2SliceConfig l2;
+  DramConfig dram;
 
-  double dram_clock_mhz() const;
-  u64 capacity_bytes() const;
+  unsigned slices() const { return channels * slices_per_channel; }
+  double dram_clock_mhz() const { return dram.clock_mhz(); }
+  u64 capacity_bytes() const { return u64{capacity_mib} << 20; }
   u64 l2_bytes() const;
   double peak_dram_bytes_per_second() const;
   double peak_l2_bytes_per_second() const;

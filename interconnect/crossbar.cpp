@@ -1,0 +1,320 @@
+#include "interconnect/crossbar.h"
+
+#include <fmt/format.h>
+
+#include "interconnect/line_access.h"
+
+namespace heddle {
+namespace {
+
+/// Marks the bottom of a route whose Hints belong to the crossbar.
+constexpr u16 lent_hints = 0xffff;
+
+unsigned request_sectors(const Transaction& request, const Hints& hints) {
+  if (request.is_read()) return 0;
+  if (request.is_write()) return count_sectors(sectors_of(request, &hints));
+  const auto* atomic = request.get_extension<Atomic>();
+  return atomic != nullptr ? operand_sectors(request, *atomic) : 0;
+}
+
+unsigned response_sectors(const Transaction& response, const Hints& hints) {
+  if (response.is_write()) return 0;
+  if (response.is_read()) return count_sectors(sectors_of(response, &hints));
+  const auto* atomic = response.get_extension<Atomic>();
+  return atomic != nullptr && atomic->returns_results ? operand_sectors(response, *atomic) : 0;
+}
+
+/// A pipelined input holds a packet in each stage, besides those in its queue.
+Inbox input_of(const CrossbarDirectionConfig& direction) {
+  return {direction.input_entries + direction.latency_cycles - 1, direction.latency_cycles};
+}
+
+}  // namespace
+
+void CrossbarDirectionConfig::describe(Parameters& p) {
+  p.add("latency_cycles", latency_cycles, {1, 2000}, "SM cycles through the idle switch");
+  p.add("header_bytes", header_bytes, {0, 128}, "what a packet takes of a link besides its data");
+  p.add("client_bytes_per_cycle", client_bytes_per_cycle, {1, 1024}, "bandwidth of an SM's link");
+  p.add("group_bytes_per_cycle", group_bytes_per_cycle, {1, 8192}, "bandwidth that the SMs of a GPC share");
+  p.add("target_bytes_per_cycle", target_bytes_per_cycle, {1, 1024}, "bandwidth of an L2 slice's link");
+  p.add("input_entries", input_entries, {1, 4096}, "packets that may wait at each input");
+  p.add("output_entries", output_entries, {1, 4096}, "packets that may wait at each output");
+}
+
+void CrossbarConfig::describe(Parameters& p) {
+  p.group("request", request);
+  p.group("response", response);
+}
+
+/// One direction of a link.
+class Crossbar::Wire {
+ public:
+  explicit Wire(double bytes_per_cycle) : span_of_256_bytes_(Throttle::span_of(256 / bytes_per_cycle)) {}
+
+  Cycle book(Cycle earliest, unsigned bytes) { return throttle_.book(earliest, bytes * span_of_256_bytes_ / 256); }
+  Cycle free_cycle() const { return throttle_.free_cycle(); }
+
+ private:
+  Throttle throttle_;
+  Throttle::Span span_of_256_bytes_;
+};
+
+/// One port of the crossbar: an input of one switch, and an output of the other.
+struct Crossbar::Station {
+  Station(Sleeper sleeper, double bytes_in, double bytes_out, unsigned output_entries)
+      : sleeper(sleeper), in(bytes_in), out(bytes_out), room(output_entries) {}
+
+  /// Whether `output` takes this input's packet now. If not, it will call the input in its turn.
+  bool win(Station& output) {
+    if (std::exchange(granted, false)) return true;
+    if (output.room == 0) {
+      output.waiting.push(this);
+      input_free = never;
+      return false;
+    }
+    --output.room;
+    return true;
+  }
+
+  /// Puts a packet that has won this output on its way.
+  template <class Port>
+  void deliver(Port& port, Transaction& packet, Cycle due) {
+    const Cycle now = sleeper.now();
+    if (due == now && outbox.size() == 0 && last_sent != now && port.can_send()) {
+      port.send(packet);
+      after_send();
+      return;
+    }
+    outbox.post(packet, due);
+    if (outbox.size() == 1) sleeper.wake_at(due);
+  }
+
+  template <class Port>
+  void drain(Port& port) {
+    if (outbox.size() == 0) return;
+    if (last_sent != sleeper.now() && outbox.send(port, sleeper.now())) after_send();
+    sleeper.wake_at(outbox.next_try(port));
+  }
+
+  void after_send() {
+    last_sent = sleeper.now();
+    if (waiting.empty()) {
+      ++room;
+      return;
+    }
+    Station& input = *waiting.pop();
+    input.granted = true;
+    input.input_free = 0;
+    input.sleeper.wake_next();
+  }
+
+  /// Wakes the input for its next packet, unless the port will.
+  void await(const PortState& port) const {
+    if (port.next_arrival() <= std::max(input_free, sleeper.now())) sleeper.wake_at(input_free);
+  }
+
+  Sleeper sleeper;
+  Wire in;
+  Wire out;
+  Cycle input_free = 0;
+  Cycle last_sent = never;
+  unsigned room;
+  bool granted = false;
+  Outbox outbox;
+  Fifo<Station*> waiting;
+};
+
+struct Crossbar::Group final : sc_core::sc_module, UntimedTarget {
+  Group(const sc_core::sc_module_name& name, Crossbar& crossbar, unsigned index)
+      : sc_module(name),
+        crossbar(crossbar),
+        index(index),
+        requests(crossbar.config_.request.group_bytes_per_cycle),
+        responses(crossbar.config_.response.group_bytes_per_cycle) {}
+
+  /// Books one of the two wires, and returns the cycle in which the packet starts.
+  Cycle book(Wire& wire, Cycle now, unsigned bytes) {
+    const Cycle start = wire.book(now, bytes);
+    const Cycle from = std::max(start, busy_until);
+    busy_until = std::max(from, wire.free_cycle());
+    busy_cycles += busy_until - from;
+    return start;
+  }
+
+  void blocking(Transaction& transaction, sc_core::sc_time& delay) override {
+    crossbar.blocking(index, transaction, delay);
+  }
+  unsigned debug(Transaction& transaction) override { return crossbar.debug(index, transaction); }
+  bool direct(Transaction& transaction, tlm::tlm_dmi& grant) override {
+    return transaction.get_address() < crossbar.layout_.capacity_bytes &&
+           crossbar.target_of(index, transaction.get_address()).get_direct_mem_ptr(transaction, grant);
+  }
+
+  Crossbar& crossbar;
+  const unsigned index;
+  Wire requests;
+  Wire responses;
+  Cycle busy_until = 0;
+  CounterSet counters;
+  Counter busy_cycles{counters, "xbar__cycles_busy", "SM cycles in which a GPC's link was in use, in either direction"};
+};
+
+struct Crossbar::Client : Station {
+  Client(Crossbar& crossbar, Group& group, u16 index)
+      : Station({crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); }},
+                crossbar.config_.request.client_bytes_per_cycle, crossbar.config_.response.client_bytes_per_cycle,
+                crossbar.config_.response.output_entries),
+        group(group),
+        index(index),
+        port(fmt::format("from_client_{}", index).c_str(), sleeper, input_of(crossbar.config_.request), group) {}
+
+  Group& group;
+  const u16 index;
+  TargetPort port;
+};
+
+struct Crossbar::Target : Station {
+  Target(Crossbar& crossbar, unsigned index)
+      : Station({crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); }},
+                crossbar.config_.response.target_bytes_per_cycle, crossbar.config_.request.target_bytes_per_cycle,
+                crossbar.config_.request.output_entries),
+        port(fmt::format("to_target_{}", index).c_str(), sleeper, input_of(crossbar.config_.response)) {
+    port.on_revoke = [&crossbar](u64 first, u64 last) {
+      for (const auto& client : crossbar.clients_) client->port.initiator().invalidate_direct_mem_ptr(first, last);
+    };
+  }
+
+  InitiatorPort port;
+};
+
+Crossbar::Crossbar(const sc_core::sc_module_name& name, const CrossbarConfig& config, Clock& clock,
+                   CrossbarLayout layout)
+    : sc_module(name), config_(config), layout_(std::move(layout)), clock_(clock) {
+  for (const unsigned clients : layout_.clients_per_group) {
+    groups_.push_back(std::make_unique<Group>(fmt::format("group_{}", groups_.size()).c_str(), *this, groups_.size()));
+    for (unsigned i = 0; i < clients; ++i) {
+      clients_.push_back(std::make_unique<Client>(*this, *groups_.back(), clients_.size()));
+    }
+  }
+  for (unsigned i = 0; i < layout_.targets; ++i) targets_.push_back(std::make_unique<Target>(*this, i));
+}
+
+Crossbar::~Crossbar() = default;
+
+TargetPort& Crossbar::from_client(unsigned index) { return clients_.at(index)->port; }
+
+InitiatorPort& Crossbar::to_target(unsigned index) { return targets_.at(index)->port; }
+
+void Crossbar::tick(Client& client) {
+  client.drain(client.port);
+  Transaction* request = client.port.peek();
+  if (request == nullptr) return;
+  if (clock_.now() >= client.input_free) pass_request(client, *request);
+  client.await(client.port);
+}
+
+void Crossbar::tick(Target& target) {
+  target.drain(target.port);
+  Transaction* response = target.port.peek();
+  if (response == nullptr) return;
+  if (clock_.now() >= target.input_free) pass_response(target, *response);
+  target.await(target.port);
+}
+
+void Crossbar::pass_request(Client& client, Transaction& request) {
+  const Cycle now = clock_.now();
+  if (const auto status = check_line_access(request, layout_.capacity_bytes); status != tlm::TLM_OK_RESPONSE) {
+    if (!client.win(client)) return;
+    request.set_response_status(status);
+    client.deliver(client.port, client.port.take(), now + 1);
+    return;
+  }
+  Target& target = *targets_[layout_.route(client.group.index, request.get_address())];
+  if (!client.win(target)) {
+    ++refusals_;
+    return;
+  }
+  client.port.take();
+  Hints& hints = hints_of(request);
+  const unsigned bytes = config_.request.header_bytes + request_sectors(request, hints) * sector_bytes;
+  hints.route.at(hints.hops++) = client.index;
+  // The shared link holds back the client's next packet, so that a busy GPC does not block the output for the others.
+  client.in.book(now, bytes);
+  client.input_free = std::max(client.in.free_cycle(), client.group.book(client.group.requests, now, bytes));
+  ++requests_;
+  request_bytes_ += bytes;
+  target.deliver(target.port, request, target.out.book(now, bytes));
+}
+
+void Crossbar::pass_response(Target& target, Transaction& response) {
+  const Cycle now = clock_.now();
+  Hints& hints = *response.get_extension<Hints>();
+  Client& client = *clients_[hints.route[hints.hops - 1]];
+  if (!target.win(client)) {
+    ++refusals_;
+    return;
+  }
+  target.port.take();
+  const unsigned bytes = config_.response.header_bytes + response_sectors(response, hints) * sector_bytes;
+  --hints.hops;
+  return_if_lent(response, hints);
+  target.in.book(now, bytes);
+  target.input_free = target.in.free_cycle();
+  response_bytes_ += bytes;
+  client.deliver(client.port, response, client.out.book(client.group.book(client.group.responses, now, bytes), bytes));
+}
+
+Hints& Crossbar::hints_of(Transaction& request) {
+  if (auto* hints = request.get_extension<Hints>()) return *hints;
+  if (spare_hints_.empty()) spare_hints_.push_back(&own_hints_.emplace_back());
+  Hints& hints = *spare_hints_.back();
+  spare_hints_.pop_back();
+  hints.route[0] = lent_hints;
+  hints.hops = 1;
+  request.set_extension(&hints);
+  return hints;
+}
+
+void Crossbar::return_if_lent(Transaction& response, Hints& hints) {
+  if (hints.hops != 1 || hints.route[0] != lent_hints) return;
+  response.clear_extension(&hints);
+  spare_hints_.push_back(&hints);
+}
+
+tlm::tlm_fw_transport_if<>& Crossbar::target_of(unsigned group, u64 address) {
+  return targets_[layout_.route(group, address)]->port.target();
+}
+
+void Crossbar::blocking(unsigned group, Transaction& transaction, sc_core::sc_time& delay) {
+  if (const auto status = check_line_access(transaction, layout_.capacity_bytes); status != tlm::TLM_OK_RESPONSE) {
+    transaction.set_response_status(status);
+    return;
+  }
+  delay += clock_.duration(config_.request.latency_cycles + config_.response.latency_cycles);
+  target_of(group, transaction.get_address()).b_transport(transaction, delay);
+}
+
+unsigned Crossbar::debug(unsigned group, Transaction& transaction) {
+  if (transaction.get_command() == tlm::TLM_IGNORE_COMMAND) {
+    for (const auto& target : targets_) target->port.target().transport_dbg(transaction);
+    return 0;
+  }
+  const u64 start = transaction.get_address();
+  if (start >= layout_.capacity_bytes) return 0;
+  const u64 end = std::min(start + transaction.get_data_length(), layout_.capacity_bytes);
+  Transaction piece;
+  piece.set_command(transaction.get_command());
+  u64 address = start;
+  while (address < end) {
+    const unsigned length = std::min(end - address, layout_.block_bytes - address % layout_.block_bytes);
+    piece.set_address(address);
+    piece.set_data_ptr(transaction.get_data_ptr() + (address - start));
+    piece.set_data_length(length);
+    const unsigned moved = target_of(group, address).transport_dbg(piece);
+    address += moved;
+    if (moved < length) break;
+  }
+  return address - start;
+}
+
+}  // namespace heddle

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "interconnect/outbox.h"
+#include "interconnect/port.h"
+#include "support/counters.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+/// The wires of one direction. A packet is a header and whole sectors of data.
+struct CrossbarDirectionConfig {
+  unsigned latency_cycles = 10;
+  unsigned header_bytes = 8;
+  double client_bytes_per_cycle = 64;
+  double group_bytes_per_cycle = 512;
+  double target_bytes_per_cycle = 64;
+  unsigned input_entries = 4;
+  unsigned output_entries = 16;
+
+  void describe(Parameters& p);
+};
+
+struct CrossbarConfig {
+  CrossbarDirectionConfig request;
+  CrossbarDirectionConfig response;
+
+  void describe(Parameters& p);
+};
+
+/// What a crossbar joins, and where addresses go.
+struct CrossbarLayout {
+  /// Clients are numbered group by group. Those of a group (a GPC) share one link in each direction.
+  std::vector<unsigned> clients_per_group;
+  unsigned targets = 1;
+  u64 capacity_bytes = 0;
+  /// All of an aligned block of this size goes to one target.
+  unsigned block_bytes = line_bytes;
+  std::function<unsigned(unsigned group, u64 address)> route;
+};
+
+/// Two switches, for requests and for responses, with a queue at each input and output. An output grants the inputs
+/// in the order in which they began to wait, and by port number within a cycle.
+class Crossbar : public sc_core::sc_module {
+ public:
+  Crossbar(const sc_core::sc_module_name& name, const CrossbarConfig& config, Clock& clock, CrossbarLayout layout);
+  ~Crossbar() override;
+
+  TargetPort& from_client(unsigned index);
+  InitiatorPort& to_target(unsigned index);
+
+ private:
+  class Wire;
+  struct Station;
+  struct Group;
+  struct Client;
+  struct Target;
+
+  void tick(Client& client);
+  void tick(Target& target);
+  void pass_request(Client& client, Transaction& request);
+  void pass_response(Target& target, Transaction& response);
+  Hints& hints_of(Transaction& request);
+  void return_if_lent(Transaction& response, Hints& hints);
+
+  tlm::tlm_fw_transport_if<>& target_of(unsigned group, u64 address);
+  void blocking(unsigned group, Transaction& transaction, sc_core::sc_time& delay);
+  unsigned debug(unsigned group, Transaction& transaction);
+
+  const CrossbarConfig config_;
+  const CrossbarLayout layout_;
+  Clock& clock_;
+  std::vector<std::unique_ptr<Group>> groups_;
+  std::vector<std::unique_ptr<Client>> clients_;
+  std::vector<std::unique_ptr<Target>> targets_;
+  std::deque<Hints> own_hints_;  // lent to requests that come without, to hold their way back
+  std::vector<Hints*> spare_hints_;
+
+  CounterSet counters_;
+  Counter requests_{counters_, "xbar__requests", "requests passed from a client to a target"};
+  Counter request_bytes_{counters_, "xbar__request_bytes", "bytes of requests, with their headers"};
+  Counter response_bytes_{counters_, "xbar__response_bytes", "bytes of responses, with their headers"};
+  Counter refusals_{counters_, "xbar__output_full", "packets that waited at an input for room at their output"};
+};
+
+}  // namespace heddle

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <bit>
+
+#include "support/types.h"
+
+namespace heddle {
+
+/// Deals numbers out to any count of buckets, one to one. Each round of consecutive numbers fills every bucket once,
+/// starting at a hash of the round, so that no stride keeps to a few buckets.
+class Dealer {
+ public:
+  struct Hand {
+    u32 bucket;
+    u32 round;
+  };
+
+  explicit Dealer(u32 buckets) : buckets_(buckets), reciprocal_(~u64{0} / buckets) {}
+
+  Hand deal(u32 number) const {
+    const u32 round = __uint128_t{reciprocal_} * (u64{number} + 1) >> 64;  // number / buckets_
+    const u32 bucket = number - round * buckets_ + static_cast<u32>(u64{hash(round)} * buckets_ >> 32);
+    return {bucket >= buckets_ ? bucket - buckets_ : bucket, round};
+  }
+
+ private:
+  static u32 hash(u32 value) {
+    const u64 product = value * u64{0x9E3779B97F4A7C15};
+    return (product ^ product >> 32) * u64{0xD6E8FEB86659FD93} >> 32;
+  }
+
+  u32 buckets_;
+  u64 reciprocal_;
+};
+
+/// Which DRAM channel and L2 slice an address belongs to. Slices are numbered channel by channel.
+class AddressMap {
+ public:
+  /// Lines are numbered in 32 bits.
+  static constexpr u64 most_bytes = u64{1} << 38;
+
+  struct Place {
+    u32 unit;
+    u32 line;  // dense within the unit
+  };
+
+  /// `interleave_lines`, a power of two, is how many consecutive lines stay together.
+  explicit AddressMap(unsigned channels = 1, unsigned slices_per_channel = 1, unsigned interleave_lines = 1)
+      : channels_(channels),
+        slices_(slices_per_channel),
+        slices_per_channel_(slices_per_channel),
+        interleave_shift_(std::countr_zero(interleave_lines)) {}
+
+  Place channel_of(u32 line) const {
+    const auto [channel, round] = channels_.deal(line >> interleave_shift_);
+    return {channel, with_offset(round, line)};
+  }
+
+  Place slice_of(u32 line) const {
+    const Place channel = channel_of(line);
+    if (slices_per_channel_ == 1) return channel;
+    const auto [slice, round] = slices_.deal(channel.line >> interleave_shift_);
+    return {channel.unit * slices_per_channel_ + slice, with_offset(round, line)};
+  }
+
+ private:
+  u32 with_offset(u32 block, u32 line) const {
+    return block << interleave_shift_ | (line & ((1U << interleave_shift_) - 1));
+  }
+
+  Dealer channels_;
+  Dealer slices_;
+  unsigned slices_per_channel_;
+  unsigned interleave_shift_;
+};
+
+}  // namespace heddle

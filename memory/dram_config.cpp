@@ -1,0 +1,66 @@
+#include "memory/dram_config.h"
+
+#include <bit>
+#include <cmath>
+
+namespace heddle {
+
+void DramConfig::Timing::describe(Parameters& p) {
+  constexpr Parameters::Range<double> delay{0, 1000};
+  p.add("cl_ns", cl_ns, delay, "CL: from a read to its data");
+  p.add("cwl_ns", cwl_ns, delay, "CWL: from a write to its data");
+  p.add("rcd_read_ns", rcd_read_ns, delay, "tRCDRD: from an activate to a read");
+  p.add("rcd_write_ns", rcd_write_ns, delay, "tRCDWR: from an activate to a write");
+  p.add("rp_ns", rp_ns, delay, "tRP: from a precharge to an activate");
+  p.add("ras_ns", ras_ns, delay, "tRAS: from an activate to a precharge");
+  p.add("rc_ns", rc_ns, delay, "tRC: between two activates of one bank");
+  p.add("rtp_ns", rtp_ns, delay, "tRTP: from a read to a precharge");
+  p.add("wr_ns", wr_ns, delay, "tWR: from the end of write data to a precharge");
+  p.add("wtr_short_ns", wtr_short_ns, delay, "tWTR_S: from the end of write data to a read in another bank group");
+  p.add("wtr_long_ns", wtr_long_ns, delay, "tWTR_L: from the end of write data to a read in the same bank group");
+  p.add("rrd_short_ns", rrd_short_ns, delay, "tRRD_S: between activates in different bank groups");
+  p.add("rrd_long_ns", rrd_long_ns, delay, "tRRD_L: between activates in one bank group");
+  p.add("faw_ns", faw_ns, delay, "tFAW: the window that holds at most four activates");
+  p.add("refi_ns", refi_ns, {500, 1e6}, "tREFI: every bank is refreshed once in this time");
+  p.add("rfc_ns", rfc_ns, delay, "tRFC: length of a refresh of all banks");
+  p.add("rfc_bank_ns", rfc_bank_ns, delay, "tRFCb: length of a refresh of one bank");
+  p.add("ccd_long_cycles", ccd_long_cycles, {1, 64}, "tCCD_L: between bursts in one bank group");
+  p.add("turnaround_cycles", turnaround_cycles, {0, 64}, "idle cycles of the bus between read data and write data");
+  p.require(
+      {"refi_ns", "rfc_ns", "rfc_bank_ns"}, [this] { return 2 * std::max(rfc_ns, rfc_bank_ns) <= refi_ns; },
+      "a refresh may take at most half of the refresh interval");
+}
+
+unsigned DramConfig::cycles(double nanoseconds) const {
+  constexpr double rounding_noise = 1e-6;
+  return static_cast<unsigned>(std::ceil(nanoseconds * clock_mhz() / 1000 - rounding_noise));
+}
+
+void DramConfig::describe(Parameters& p) {
+  p.add("standard", standard, "the file in yaml/dram/ that gives the organisation and the timing");
+  p.add("data_rate_mbps", data_rate_mbps, {100, 64000}, "transfers on each data pin");
+  p.add("transfers_per_cycle", transfers_per_cycle, {1, 32}, "transfers in one period of the command clock, tCK");
+  p.add("burst_cycles", burst_cycles, {1, 16}, "length of a burst, which is also tCCD_S");
+  p.add("pseudo_channels", pseudo_channels, {1, 8}, "independent data buses in a channel");
+  p.add("width_bits", width_bits, {8, 1024}, "data pins of a pseudo-channel");
+  p.add("bank_groups", bank_groups, {1, 16}, "bank groups of a pseudo-channel");
+  p.add("banks_per_group", banks_per_group, {1, 64}, "banks in each group");
+  p.add("row_bytes", row_bytes, {128, 65536}, "what one activate opens");
+  p.group("timing", timing);
+  p.add("refresh", refresh, {"all_bank", "per_bank", "none"}, "whether banks are refreshed together or in turn");
+  p.add("request_entries", request_entries, {1, 4096}, "requests that may wait at each port of the controller");
+  p.add("read_entries", read_entries, {1, 4096}, "reads among which a pseudo-channel's scheduler chooses");
+  p.add("write_entries", write_entries, {1, 4096}, "writes that a pseudo-channel buffers");
+  p.add("drain_start_fraction", drain_start_fraction, {0, 1}, "how full the write buffer is when writes go first");
+  p.add("drain_stop_fraction", drain_stop_fraction, {0, 1}, "how full it is when reads go first again");
+  p.add("patience_ns", patience_ns, {0, 1e5}, "how long row hits may overtake a request, and writes lie idle");
+  p.require(
+      {"bank_groups", "banks_per_group"}, [this] { return banks() <= 64; }, "a pseudo-channel has at most 64 banks");
+  p.require(
+      {"row_bytes"}, [this] { return std::has_single_bit(row_bytes); }, "a row is a power of two of bytes");
+  p.require(
+      {"drain_start_fraction", "drain_stop_fraction"}, [this] { return drain_stop_fraction <= drain_start_fraction; },
+      "draining cannot stop above the level at which it starts");
+}
+
+}  // namespace heddle

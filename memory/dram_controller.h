@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "interconnect/outbox.h"
+#include "interconnect/port.h"
+#include "memory/address_map.h"
+#include "memory/dram_scheduler.h"
+#include "support/counters.h"
+
+namespace heddle {
+
+/// The controller of one DRAM channel. It takes reads and writes within one line. A write is acknowledged when it
+/// enters the write buffer, and every later read sees it.
+class DramController : public sc_core::sc_module, private UntimedTarget {
+ public:
+  /// `store` holds the bytes of every channel, by address; `map` tells where an address lies within this one.
+  /// `clock` runs at config.clock_mhz().
+  DramController(const sc_core::sc_module_name& name, const DramConfig& config, Clock& clock, std::span<u8> store,
+                 const AddressMap& map = AddressMap{}, unsigned ports = 1);
+
+  TargetPort& in(unsigned index = 0) { return ports_.at(index)->in; }
+
+ private:
+  struct Port {
+    Outbox responses;
+    TargetPort in;
+  };
+  struct PseudoChannel {
+    TimedFifo<DramScheduler::Request> reading;
+    DramScheduler scheduler;
+  };
+
+  void tick();
+  bool accept(unsigned port_index);
+  bool schedule(PseudoChannel& channel);
+  void finish_read(const DramScheduler::Request& request);
+  tlm::tlm_response_status check(const Transaction& request) const;
+
+  void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
+  unsigned debug(Transaction& transaction) override;
+  bool direct(Transaction& transaction, tlm::tlm_dmi& grant) override;
+
+  Sleeper tick_;
+  std::vector<std::unique_ptr<Port>> ports_;
+  std::vector<PseudoChannel> channels_;
+  unsigned first_port_ = 0;
+  const std::span<u8> store_;
+  const AddressMap map_;
+  const Dealer rows_to_channels_;
+  const Dealer rows_to_banks_;
+  const unsigned row_shift_;
+  std::array<u8, sectors_per_line + 1> bursts_for_sectors_{};
+  const DramConfig config_;
+  unsigned uncounted_bus_cycles_ = 0;
+
+  CounterSet counters_;
+  Counter bytes_read_{counters_, "dram__bytes_read", "bytes read from DRAM"};
+  Counter bytes_written_{counters_, "dram__bytes_write", "bytes written to DRAM"};
+  Counter row_hits_{counters_, "dram__row_hits", "requests that found their row open"};
+  Counter activates_{counters_, "dram__activates", "requests that had to open their row"};
+  Counter refreshes_{counters_, "dram__bank_refreshes", "refreshes of a bank, up to the channel's last request"};
+  Counter busy_cycles_{counters_, "dram__cycles_busy", "DRAM cycles with data on the bus, averaged over a channel"};
+};
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "interconnect/payload.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+struct L2SliceConfig {
+  unsigned slice_kib = 128;
+  unsigned ways = 16;
+  unsigned hit_cycles = 30;
+  unsigned miss_cycles = 30;
+  unsigned fill_bytes = 32;
+  double bytes_per_cycle = 64;
+  double partial_write_cycles = 1;
+  double atomic_cycles = 1;
+  unsigned dirty_ways = 16;
+  unsigned partial_ways = 16;
+  unsigned request_entries = 8;
+  unsigned response_entries = 8;
+  unsigned miss_entries = 256;
+  unsigned memory_entries = 8;
+  unsigned link_cycles = 80;
+  double link_bytes_per_cycle = 32;
+  unsigned link_header_bytes = 8;
+
+  unsigned sets() const { return slice_kib * 1024 / line_bytes / ways; }
+  void describe(Parameters& p);
+};
+
+}  // namespace heddle

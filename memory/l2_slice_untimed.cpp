@@ -1,0 +1,106 @@
+// The calls of an L2 slice that its clock plays no part in: blocking, debug and direct access, and maintenance.
+
+#include "interconnect/line_access.h"
+#include "memory/l2_slice.h"
+
+namespace heddle {
+
+void L2Slice::blocking(Transaction& transaction, sc_core::sc_time& delay) {
+  transaction.set_response_status(check_line_access(transaction, AddressMap::most_bytes));
+  if (transaction.is_response_error()) return;
+  std::array<u8, line_bytes> bytes;
+  Transaction plain;
+  plain.set_address(transaction.get_address());
+  plain.set_data_ptr(bytes.data());
+  plain.set_data_length(transaction.get_data_length());
+  plain.set_read();
+  if (debug(plain) < transaction.get_data_length()) {
+    transaction.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    return;
+  }
+  apply_access(transaction, bytes.data());
+  plain.set_write();
+  if (!transaction.is_read()) debug(plain);
+  delay += tick_.clock().duration(config_.hit_cycles);
+}
+
+unsigned L2Slice::debug(Transaction& transaction) {
+  if (transaction.get_command() == tlm::TLM_IGNORE_COMMAND) {
+    if (const auto* order = transaction.get_extension<Maintenance>()) maintain(order->invalidate);
+    return to_memory_.target().transport_dbg(transaction);
+  }
+  const u64 start = transaction.get_address();
+  if (start >= AddressMap::most_bytes) return 0;
+  if (!is_home(start)) return twin_->to.target().transport_dbg(transaction);
+  settle_write_backs();
+  const unsigned moved = to_memory_.target().transport_dbg(transaction);
+  for (u64 address = start; address < start + moved; address = line_of(address) + line_bytes) {
+    const u64 end = std::min(start + moved, line_of(address) + line_bytes);
+    debug_line(transaction.get_command(), address, {transaction.get_data_ptr() + (address - start), end - address});
+  }
+  return moved;
+}
+
+/// Brings the bytes of one line that were just read from memory, or written to it, into accord with the caches.
+void L2Slice::debug_line(tlm::tlm_command command, u64 address, std::span<u8> bytes) {
+  if (command == tlm::TLM_WRITE_COMMAND && twin_) twin_->holder->drop_copy(address);
+  const std::optional<Line> line = find(address);
+  if (!line) return;
+  const unsigned offset = address % line_bytes;
+  u8* cached = array_.bytes(*line) + offset;
+  if (command == tlm::TLM_WRITE_COMMAND) {
+    std::ranges::copy(bytes, cached);
+  } else if (line->sectors().valid == all_sectors) {
+    std::copy_n(cached, bytes.size(), bytes.begin());
+  } else if (line->sectors().dirty != 0) {
+    std::array<u8, line_bytes> dirty;
+    array_.expand_dirty_bytes(*line, TLM_BYTE_ENABLED, dirty.data());
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      if (dirty[offset + i] == TLM_BYTE_ENABLED) bytes[i] = cached[i];
+    }
+  }
+}
+
+/// Write-backs outlive the kernel that caused them. This puts their bytes into memory now; they still take their
+/// time, but with every byte disabled, so that they cannot overwrite what is written meanwhile.
+void L2Slice::settle_write_backs() {
+  for (; unsettled_write_backs_ > 0; --unsettled_write_backs_) {
+    Transfer& write = *write_backs_[write_backs_.size() - unsettled_write_backs_];
+    store_at_once(write);
+    write.enables.fill(TLM_BYTE_DISABLED);
+    write.set_byte_enable_ptr(write.enables.data());
+    write.set_byte_enable_length(write.get_data_length());
+  }
+}
+
+void L2Slice::store_at_once(Transfer& write) {
+  auto& memory = to_memory_.target();
+  std::array<u8, line_bytes> merged;
+  const std::span<u8> bytes{merged.data(), write.get_data_length()};
+  if (write.get_byte_enable_ptr() != nullptr) debug_access(memory, tlm::TLM_READ_COMMAND, write.get_address(), bytes);
+  apply_write(write, bytes.data());
+  debug_access(memory, tlm::TLM_WRITE_COMMAND, write.get_address(), bytes);
+}
+
+void L2Slice::maintain(bool invalidate) {
+  settle_write_backs();
+  if (array_.unused()) return;
+  Transfer write;
+  for (L2Array::Set& set : array_.sets()) {
+    for (const unsigned way : SetBits{set.dirty}) {
+      const Line line{&set, way};
+      const bool masked = (line.sectors().dirty & line.sectors().valid) != all_sectors;
+      if (masked) array_.expand_dirty_bytes(line, TLM_BYTE_ENABLED, write.enables.data());
+      write.prepare(tlm::TLM_WRITE_COMMAND, line.address(), all_sectors, array_.bytes(line), masked);
+      store_at_once(write);
+      line.set_sectors(line.sectors().valid, 0);
+    }
+  }
+  if (invalidate) array_.clear();
+}
+
+bool L2Slice::direct(Transaction& transaction, tlm::tlm_dmi& grant) {
+  return to_memory_.target().get_direct_mem_ptr(transaction, grant);
+}
+
+}  // namespace heddle

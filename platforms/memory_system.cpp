@@ -1,0 +1,121 @@
+#include "platforms/memory_system.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "memory/backing_store.h"
+#include "memory/dram_controller.h"
+#include "memory/l2_slice.h"
+
+namespace heddle {
+namespace {
+
+AddressMap address_map_of(const MemorySystemConfig& config) {
+  return AddressMap{config.channels, config.slices_per_channel, config.interleave_bytes / line_bytes};
+}
+
+/// Channels alternate between two partitions, and the slices of each pair of channels are twins. The slices of a
+/// channel that is left over are their own twins: both partitions reach them directly.
+unsigned twin_of(const MemorySystemConfig& config, unsigned slice) {
+  const unsigned other_channel = slice / config.slices_per_channel ^ 1;
+  if (config.partitions == 1 || other_channel >= config.channels) return slice;
+  return other_channel * config.slices_per_channel + slice % config.slices_per_channel;
+}
+
+/// GPCs alternate between the partitions too. The host is a group of its own, after them.
+CrossbarLayout crossbar_layout_of(const MemorySystemConfig& config, std::span<const unsigned> sms_per_gpc) {
+  std::vector<std::array<u16, 2>> nearest(config.slices());
+  for (unsigned slice = 0; slice < config.slices(); ++slice) {
+    const auto [first, second] = std::minmax({slice, twin_of(config, slice)});
+    nearest[slice] = {static_cast<u16>(first), static_cast<u16>(second)};
+  }
+  CrossbarLayout layout{
+      .clients_per_group = {sms_per_gpc.begin(), sms_per_gpc.end()},
+      .targets = config.slices(),
+      .capacity_bytes = config.capacity_bytes(),
+      .block_bytes = config.interleave_bytes,
+      .route = [map = address_map_of(config), nearest](unsigned group, u64 address) -> unsigned {
+        return nearest[map.slice_of(address / line_bytes).unit][group % 2];
+      },
+  };
+  layout.clients_per_group.push_back(1);
+  return layout;
+}
+
+}  // namespace
+
+u64 MemorySystemConfig::l2_bytes() const { return u64{slices()} * l2.sets() * l2.ways * line_bytes; }
+
+double MemorySystemConfig::peak_dram_bytes_per_second() const { return channels * dram.peak_bytes_per_second(); }
+
+double MemorySystemConfig::peak_l2_bytes_per_second() const {
+  return slices() * l2.bytes_per_cycle * l2_clock_mhz * 1e6;
+}
+
+void MemorySystemConfig::describe(Parameters& p) {
+  p.add("capacity_mib", capacity_mib, {16, AddressMap::most_bytes >> 20}, "size of the device's memory");
+  p.add("channels", channels, {1, 256}, "DRAM channels, each with a controller");
+  p.add("slices_per_channel", slices_per_channel, {1, 16}, "L2 slices in front of each channel");
+  p.add("partitions", partitions, {1, 2}, "parts of the L2; each keeps copies of the other's lines for its own GPCs");
+  p.add("interleave_bytes", interleave_bytes, {line_bytes, 65536}, "consecutive bytes that go to one slice");
+  p.add("l2_clock_mhz", l2_clock_mhz, {10, 10000}, "clock of the L2 slices");
+  p.group("crossbar", crossbar);
+  p.group("l2", l2);
+  p.group("dram", dram);
+  p.require(
+      {"interleave_bytes"}, [this] { return std::has_single_bit(interleave_bytes); },
+      "the interleave is a power of two");
+  p.require(
+      {"channels", "slices_per_channel", "l2.slice_kib"}, [this] { return l2_bytes() <= u64{4} << 30; },
+      "the L2 holds at most 4 GiB");
+}
+
+struct MemorySystem::Blocks {
+  Blocks(const MemorySystemConfig& config, Clock& sm_clock, std::span<const unsigned> sms_per_gpc);
+
+  const unsigned sms;
+  BackingStore store;
+  BackingStore l2_store;  // one mapping for all slices, so that the host can give it large pages
+  std::pmr::monotonic_buffer_resource l2_arena;
+  ClockDomain l2_clock;
+  ClockDomain dram_clock;
+  Crossbar crossbar;
+  std::vector<std::unique_ptr<L2Slice>> slices;
+  std::vector<std::unique_ptr<DramController>> controllers;
+};
+
+MemorySystem::Blocks::Blocks(const MemorySystemConfig& config, Clock& sm_clock, std::span<const unsigned> sms_per_gpc)
+    : sms(std::accumulate(sms_per_gpc.begin(), sms_per_gpc.end(), 0U)),
+      store(config.capacity_bytes()),
+      l2_store(config.slices() * L2Array::host_bytes(config.l2.sets(), config.l2.ways)),
+      l2_arena(l2_store.bytes().data(), l2_store.bytes().size()),
+      l2_clock("l2_clock", config.l2_clock_mhz),
+      dram_clock("dram_clock", config.dram_clock_mhz()),
+      crossbar("crossbar", config.crossbar, sm_clock, crossbar_layout_of(config, sms_per_gpc)) {
+  const AddressMap map = address_map_of(config);
+  for (unsigned i = 0; i < config.channels; ++i) {
+    controllers.push_back(std::make_unique<DramController>(fmt::format("dram_{}", i).c_str(), config.dram, dram_clock,
+                                                           store.bytes(), map, config.slices_per_channel));
+  }
+  for (unsigned i = 0; i < config.slices(); ++i) {
+    const unsigned twin = twin_of(config, i);
+    slices.push_back(std::make_unique<L2Slice>(fmt::format("l2_{}", i).c_str(), config.l2, l2_clock,
+                                               L2SliceRole{map, i, twin != i}, l2_arena));
+    connect(crossbar.to_target(i), slices[i]->from_crossbar());
+    connect(slices[i]->to_memory(), controllers[i / config.slices_per_channel]->in(i % config.slices_per_channel));
+    if (twin < i) connect_twins(*slices[twin], *slices[i]);
+  }
+}
+
+MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const MemorySystemConfig& config, Clock& sm_clock,
+                           std::span<const unsigned> sms_per_gpc)
+    : sc_module(name), blocks_(std::make_unique<Blocks>(config, sm_clock, sms_per_gpc)) {}
+
+MemorySystem::~MemorySystem() = default;
+
+tlm::tlm_target_socket<>& MemorySystem::from_sm(unsigned index) { return blocks_->crossbar.from_client(index).socket; }
+
+tlm::tlm_target_socket<>& MemorySystem::from_host() { return blocks_->crossbar.from_client(blocks_->sms).socket; }
+
+}  // namespace heddle

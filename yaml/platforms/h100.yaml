@@ -1,0 +1,41 @@
+# "Fitted" figures are set from microbenchmarks recorded on this board; docs/memory.md names the case for each.
+extends: generations/hopper.yaml
+description: NVIDIA H100 SXM5, 80 GB HBM3
+sm_clock_mhz: 1980 # measured under load
+sms_per_gpc: [16, 16, 18, 18, 16, 16, 16, 16] # 132 SMs (NVIDIA); how they are spread varies from chip to chip
+memory:
+  capacity_mib: 81920 # NVIDIA, Hopper Architecture In-Depth
+  channels: 80 # five stacks of 16
+  slices_per_channel: 1 # estimate: 80 slices, as on the A100
+  partitions: 2 # NVIDIA
+  interleave_bytes: 512 # estimate
+  l2_clock_mhz: 1710 # measured under load
+  crossbar: # estimates
+    request:
+      latency_cycles: 20
+      header_bytes: 8
+      client_bytes_per_cycle: 64
+      group_bytes_per_cycle: 512
+      target_bytes_per_cycle: 64
+    response:
+      latency_cycles: 20
+      header_bytes: 0
+      client_bytes_per_cycle: 64
+      group_bytes_per_cycle: 512
+      target_bytes_per_cycle: 64
+  l2:
+    slice_kib: 640 # 50 MiB in all (NVIDIA)
+    ways: 16 # estimate
+    bytes_per_cycle: 64 # NVIDIA's figure for the A100
+    hit_cycles: 60 # fitted, as are the rest
+    miss_cycles: 240
+    fill_bytes: 64
+    partial_write_cycles: 1.8
+    atomic_cycles: 1.25
+    dirty_ways: 7
+    partial_ways: 2
+    link_cycles: 90
+    link_bytes_per_cycle: 24
+  dram:
+    standard: hbm3
+    data_rate_mbps: 5238 # measured: 2,619 MHz at double rate
