@@ -51,6 +51,11 @@ heddle_library(memory heddle_interconnect)
 heddle_library(modules heddle_memory)
 heddle_library(platforms heddle_modules yaml-cpp)
 heddle_library(host heddle_platforms nlohmann_json::nlohmann_json Boost::program_options)
+target_compile_definitions(heddle_platforms PRIVATE HEDDLE_YAML_DIR="${PROJECT_SOURCE_DIR}/yaml")
+target_compile_definitions(heddle_host PUBLIC HEDDLE_VERSION="${PROJECT_VERSION}")
+
+add_executable(heddle host/main.cpp)
+target_link_libraries(heddle PRIVATE heddle_host)
 
 if(HEDDLE_TESTS)
   enable_testing()

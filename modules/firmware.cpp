@@ -11,8 +11,6 @@ namespace {
 
 constexpr u64 largest_operand_bytes = u64{1} << 28;
 constexpr unsigned prefetched_code_bytes = 4096;
-constexpr Dim3 largest_grid{0x7fff'ffff, 65535, 65535};
-constexpr Dim3 largest_block{1024, 1024, 64};
 
 std::string shape_text(Dim3 shape) { return fmt::format("[{}, {}, {}]", shape.x, shape.y, shape.z); }
 

@@ -79,6 +79,9 @@ struct LoadKernelCommand {
   u64 registers = 0;  // for each thread; 0 leaves the choice to the lowering
 };
 
+constexpr Dim3 largest_grid{0x7fff'ffff, 65535, 65535};
+constexpr Dim3 largest_block{1024, 1024, 64};
+
 /// Runs a grid to its end. The reply has its cycles.
 struct LaunchCommand {
   static constexpr u32 functional = 1;   // without timing

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "host/launch_result.h"
+#include "platforms/gpu.h"
+
+// What the command writes for programs. docs/running.md describes the keys.
+
+namespace heddle {
+
+/// It grows when a key is removed or changes its meaning.
+constexpr unsigned json_format_version = 1;
+
+std::string run_json(const std::string& workload, const std::string& platform, const GpuConfig& gpu,
+                     std::span<const LaunchResult> launches);
+
+std::string platform_json(const std::string& platform, const GpuConfig& gpu, const CounterTotals& counters);
+
+}  // namespace heddle

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "modules/host_interface.h"
+#include "modules/occupancy.h"
+#include "support/counters.h"
+
+namespace heddle {
+
+/// What one launch was, and what the GPU counted while it ran.
+struct LaunchResult {
+  std::string kernel;
+  unsigned round = 0;  // of --repeat
+  Dim3 grid;
+  Dim3 block;
+  u32 dynamic_shared_bytes = 0;
+  KernelNeeds needs;
+  Occupancy occupancy;
+
+  std::optional<Cycle> cycles;  // of the SMs' clock; a functional launch has none
+  CounterTotals counters;
+
+  /// All zeros if no block has the counter.
+  CounterTotal counter(std::string_view name) const {
+    const auto found = counters.find(name);
+    return found != counters.end() ? found->second : CounterTotal{.instances = 1};
+  }
+  double sum(std::string_view name) const { return static_cast<double>(counter(name).sum); }
+};
+
+}  // namespace heddle

@@ -1,0 +1,32 @@
+#include "host/peaks.h"
+
+namespace heddle {
+
+std::vector<Peak> peaks_of(const GpuConfig& gpu) {
+  const Target& target = gpu.sm.target;
+  const TensorConfig& tensor = target.tensor;
+  const double sms = gpu.sm_count();
+  const double partitions = sms * gpu.sm.resources.partitions;
+  const double tera_per_fma = 2 * partitions * gpu.sm_clock_mhz / 1e6;  // if each partition does one in each cycle
+
+  std::vector<Peak> peaks{
+      {"sms", sms, "streaming multiprocessors"},
+      {"resident_threads", sms * gpu.sm.resources.warps * warp_size, "threads that the GPU holds at once"},
+      {"fp32_tflops", tera_per_fma * target.pipe(Pipe::fp32).lanes, "single precision"},
+      {"fp64_tflops", tera_per_fma * target.pipe(Pipe::fp64).lanes, "double precision"},
+      {"tensor_f16_tflops", tera_per_fma * tensor.f16_fma_per_cycle, "dense f16 on the tensor cores"},
+      {"tensor_bf16_tflops", tera_per_fma * tensor.bf16_fma_per_cycle, "dense bf16 on the tensor cores"},
+      {"tensor_tf32_tflops", tera_per_fma * tensor.tf32_fma_per_cycle, "dense tf32 on the tensor cores"},
+      {"tensor_f64_tflops", tera_per_fma * tensor.f64_fma_per_cycle, "f64 on the tensor cores"},
+      {"tensor_fp8_tflops", tera_per_fma * tensor.fp8_fma_per_cycle, "dense fp8 on the tensor cores"},
+      {"tensor_int8_tops", tera_per_fma * tensor.int8_fma_per_cycle, "dense int8 on the tensor cores"},
+      {"l2_mib", static_cast<double>(gpu.memory.l2_bytes()) / 0x1p20, "L2 capacity"},
+      {"l2_gb_per_second", gpu.memory.peak_l2_bytes_per_second() / 1e9, "L2 bandwidth"},
+      {"dram_gib", static_cast<double>(gpu.memory.capacity_bytes()) / 0x1p30, "device memory"},
+      {"dram_gb_per_second", gpu.memory.peak_dram_bytes_per_second() / 1e9, "bandwidth at the DRAM's pins"},
+  };
+  std::erase_if(peaks, [](const Peak& peak) { return peak.value == 0; });
+  return peaks;
+}
+
+}  // namespace heddle

@@ -1,0 +1,36 @@
+#include "platforms/input_file.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+namespace heddle {
+
+void Place::fail(std::string_view cause) const {
+  if (line == 0) throw InputError(fmt::format("{}: {}", source, cause));
+  throw InputError(source, line, cause);
+}
+
+std::string read_input(const std::filesystem::path& file, unsigned most_mib) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string bytes;
+  std::array<char, 16384> piece{};
+  while (stream) {
+    stream.read(piece.data(), piece.size());
+    bytes.append(piece.data(), stream.gcount());
+    if (bytes.size() > std::size_t{most_mib} << 20) {
+      throw InputError(fmt::format("'{}' is larger than the limit of {} MiB", file.string(), most_mib));
+    }
+  }
+  if (!stream.eof()) throw InputError(fmt::format("cannot read '{}': {}", file.string(), std::strerror(errno)));
+  return bytes;
+}
+
+std::filesystem::path beside(const std::filesystem::path& file, const std::filesystem::path& written) {
+  return file.parent_path() / written;
+}
+
+}  // namespace heddle

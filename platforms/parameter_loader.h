@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "platforms/yaml_node.h"
+#include "support/parameters.h"
+
+namespace heddle {
+
+/// A folder of files that go by their names, such as the platform presets or the DRAM standards.
+struct Catalogue {
+  std::filesystem::path folder;
+  std::string noun;  // what one of its files describes
+
+  std::vector<std::string> names() const;
+  /// The file of that name, or else the one at that path from the file `user`. Throws InputError if there is neither.
+  std::filesystem::path find(const std::string& name, const std::filesystem::path& user = {}) const;
+};
+
+/// Sets parameters from files and from the command line, and remembers where each was set. Errors are InputErrors.
+class ParameterLoader {
+ public:
+  /// A text parameter that names a file, whose keys are applied beside it before its siblings are.
+  struct Selector {
+    std::string key;
+    Catalogue catalogue;
+  };
+
+  ParameterLoader(const Parameters& parameters, Selector selector)
+      : parameters_(parameters), selector_(std::move(selector)) {}
+
+  /// Applies what the file `extends`, and then its own keys, nested or dotted.
+  void apply_file(const std::filesystem::path& file, const Catalogue& bases) { apply_file(file, bases, ""); }
+  /// Each reads KEY=VALUE.
+  void apply_overrides(std::span<const std::string> overrides);
+  /// Blames a broken requirement on whichever of its keys was set last.
+  void check_requirements(const Place& otherwise) const;
+
+ private:
+  struct Setting {
+    std::string key;
+    std::string value;
+    Place place;
+  };
+
+  void apply_file(const std::filesystem::path& file, const Catalogue& bases, const std::string& prefix);
+  void flatten(const YamlNode& node, const std::string& key, std::map<std::string, Setting>& settings) const;
+  void apply(std::vector<Setting> settings, const std::filesystem::path& file);
+  bool is_group(const std::string& key) const;
+
+  const Parameters& parameters_;
+  const Selector selector_;
+  std::vector<std::filesystem::path> open_files_;
+  std::vector<Setting> history_;
+  bool selecting_ = false;
+};
+
+/// A value as `--set` takes it.
+std::string to_text(const Parameter::Value& value);
+
+}  // namespace heddle

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "platforms/gpu.h"
+
+namespace heddle {
+
+/// The names of the boards that come with Heddle, sorted.
+std::vector<std::string> platform_presets();
+
+/// Reads a preset or a platform file, and then applies `overrides`, each KEY=VALUE. Throws InputError.
+GpuConfig load_platform(const std::string& name_or_file, std::span<const std::string> overrides = {});
+
+}  // namespace heddle
