@@ -7,9 +7,6 @@
 namespace heddle {
 namespace {
 
-/// Marks the bottom of a route whose Hints belong to the crossbar.
-constexpr u16 lent_hints = 0xffff;
-
 unsigned request_sectors(const Transaction& request, const Hints& hints) {
   if (request.is_read()) return 0;
   if (request.is_write()) return count_sectors(sectors_of(request, &hints));
@@ -248,7 +245,7 @@ void Crossbar::pass_request(Client& client, Transaction& request) {
 
 void Crossbar::pass_response(Target& target, Transaction& response) {
   const Cycle now = clock_.now();
-  Hints& hints = *response.get_extension<Hints>();
+  Hints& hints = hints_of(response);
   Client& client = *clients_[hints.route[hints.hops - 1]];
   if (!target.win(client)) {
     ++refusals_;
@@ -257,28 +254,10 @@ void Crossbar::pass_response(Target& target, Transaction& response) {
   target.port.take();
   const unsigned bytes = config_.response.header_bytes + response_sectors(response, hints) * sector_bytes;
   --hints.hops;
-  return_if_lent(response, hints);
   target.in.book(now, bytes);
   target.input_free = target.in.free_cycle();
   response_bytes_ += bytes;
   client.deliver(client.port, response, client.out.book(client.group.book(client.group.responses, now, bytes), bytes));
-}
-
-Hints& Crossbar::hints_of(Transaction& request) {
-  if (auto* hints = request.get_extension<Hints>()) return *hints;
-  if (spare_hints_.empty()) spare_hints_.push_back(&own_hints_.emplace_back());
-  Hints& hints = *spare_hints_.back();
-  spare_hints_.pop_back();
-  hints.route[0] = lent_hints;
-  hints.hops = 1;
-  request.set_extension(&hints);
-  return hints;
-}
-
-void Crossbar::return_if_lent(Transaction& response, Hints& hints) {
-  if (hints.hops != 1 || hints.route[0] != lent_hints) return;
-  response.clear_extension(&hints);
-  spare_hints_.push_back(&hints);
 }
 
 tlm::tlm_fw_transport_if<>& Crossbar::target_of(unsigned group, u64 address) {

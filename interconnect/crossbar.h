@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -64,8 +63,6 @@ class Crossbar : public sc_core::sc_module {
   void tick(Target& target);
   void pass_request(Client& client, Transaction& request);
   void pass_response(Target& target, Transaction& response);
-  Hints& hints_of(Transaction& request);
-  void return_if_lent(Transaction& response, Hints& hints);
 
   tlm::tlm_fw_transport_if<>& target_of(unsigned group, u64 address);
   void blocking(unsigned group, Transaction& transaction, sc_core::sc_time& delay);
@@ -77,8 +74,6 @@ class Crossbar : public sc_core::sc_module {
   std::vector<std::unique_ptr<Group>> groups_;
   std::vector<std::unique_ptr<Client>> clients_;
   std::vector<std::unique_ptr<Target>> targets_;
-  std::deque<Hints> own_hints_;  // lent to requests that come without, to hold their way back
-  std::vector<Hints*> spare_hints_;
 
   CounterSet counters_;
   Counter requests_{counters_, "xbar__requests", "requests passed from a client to a target"};

@@ -1,0 +1,49 @@
+#include "memory/address_map.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+namespace heddle {
+namespace {
+
+TEST(AddressMapTest, EveryLineHasAPlaceOfItsOwnAndSlicesFillDensely) {
+  for (const unsigned channels : {1, 3, 12, 80}) {
+    for (const unsigned slices_per_channel : {1, 3}) {
+      const AddressMap map{channels, slices_per_channel, 4};
+      const unsigned slices = channels * slices_per_channel;
+      std::set<std::pair<u32, u32>> places;
+      for (u32 line = 0; line < slices * 64; ++line) {
+        const auto [slice, local] = map.slice_of(line);
+        ASSERT_EQ(slice / slices_per_channel, map.channel_of(line).unit);
+        ASSERT_LT(slice, slices);
+        ASSERT_LT(local, 64U);
+        ASSERT_TRUE(places.emplace(slice, local).second);
+      }
+    }
+  }
+}
+
+TEST(AddressMapTest, NoStrideKeepsToAFewChannels) {
+  constexpr unsigned each = 400;
+  for (const unsigned channels : {12, 32, 80}) {
+    for (const u32 stride : {2U, 32U, 80U, 1024U, 3U << 10, 1U << 16}) {
+      std::vector<unsigned> lines(channels);
+      for (u32 i = 0; i < channels * each; ++i) ++lines[AddressMap{channels}.channel_of(i * stride).unit];
+      EXPECT_LT(std::ranges::max(lines), each * 1.25) << channels << " channels, stride " << stride;
+    }
+  }
+}
+
+TEST(AddressMapTest, RoundsAreExactUpToTheLargestNumber) {
+  for (const u32 buckets : {1U, 2U, 7U, 80U, 65535U}) {
+    for (const u32 number : {0U, buckets - 1, buckets, 0x7fffffffU, 0xfffffffeU, 0xffffffffU}) {
+      EXPECT_EQ(Dealer{buckets}.deal(number).round, number / buckets);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace heddle

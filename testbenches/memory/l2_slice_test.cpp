@@ -1,0 +1,239 @@
+#include "memory/l2_slice.h"
+
+#include "memory/dram_controller.h"
+#include "testbenches/kit/bench.h"
+#include "testbenches/kit/fixed_latency_memory.h"
+#include "testbenches/kit/requester.h"
+
+namespace heddle {
+namespace {
+
+constexpr Cycle dram_cycles = 100;
+
+/// A slice with its client and its memory.
+struct SliceRig {
+  SliceRig(const std::string& name, const L2SliceConfig& config, Clock& clock, const L2SliceRole& role = L2SliceRole{})
+      : sm((name + "_sm").c_str(), clock),
+        slice(name.c_str(), config, clock, role),
+        dram((name + "_dram").c_str(), clock, {.latency = dram_cycles}) {
+    connect(sm.out, slice.from_crossbar());
+    connect(slice.to_memory(), dram.in);
+  }
+
+  Cycle latency_of_read(u64 address) {
+    sm.read<u32>(address);
+    return sm.last().latency();
+  }
+  void write_line(u64 address) { sm.write(address, std::array<u8, line_bytes>{1}); }
+
+  Requester sm;
+  L2Slice slice;
+  FixedLatencyMemory dram;
+};
+
+/// One set of 16 ways.
+struct L2SliceTest : Bench {
+  L2SliceConfig config{.slice_kib = 2, .hit_cycles = 30, .miss_cycles = 20};
+  std::optional<SliceRig> rig;
+
+  SliceRig& build() { return rig.emplace("slice", config, clock); }
+};
+
+TEST_F(L2SliceTest, SecondReadOfASectorHits) {
+  auto& [sm, slice, dram] = build();
+  dram.store<u32>(0x1000, 42);
+
+  EXPECT_EQ(rig->latency_of_read(0x1000), config.hit_cycles + dram_cycles + config.miss_cycles);
+  EXPECT_EQ(rig->latency_of_read(0x1000), config.hit_cycles);
+  EXPECT_EQ(sm.last().value<u32>(), 42U);
+  EXPECT_EQ(dram.reads(), 1U);
+}
+
+TEST_F(L2SliceTest, AMissFetchesItsBlockOnceForAllWhoWait) {
+  config.fill_bytes = 64;
+  auto& [sm, slice, dram] = build();
+  for (const u64 address : {96, 64, 100, 0}) sm.post_read(address, 4);
+  sm.finish();
+
+  ASSERT_EQ(dram.reads(), 2U);
+  EXPECT_EQ(dram.seen()[0].sectors, 0b1100U);
+  EXPECT_EQ(dram.seen()[1].sectors, 0b0011U);
+}
+
+TEST_F(L2SliceTest, AReadOfAPartlyWrittenSectorMergesAroundTheWrite) {
+  std::array<u8, line_bytes> store{0x44, 0x33, 0x22, 0x11};
+  Requester sm{"sm", clock};
+  L2Slice slice{"slice", config, clock};
+  DramController dram{"dram", {}, clock, store};
+  connect(sm.out, slice.from_crossbar());
+  connect(slice.to_memory(), dram.in());
+  sm.write<u8>(1, 0xaa);
+
+  EXPECT_EQ(sm.read<u32>(0), 0x1122aa44U);
+  EXPECT_EQ(store[1], 0x33);
+}
+
+TEST_F(L2SliceTest, PartialWritesThatAddUpNeedNoFill) {
+  auto& [sm, slice, dram] = build();
+  for (u64 word = 0; word < 4; ++word) sm.write<u64>(8 * word, word);
+
+  EXPECT_EQ(sm.read<u64>(24), 3U);
+  EXPECT_TRUE(dram.seen().empty());
+}
+
+TEST_F(L2SliceTest, AccessesBehindAFillKeepTheirOrder) {
+  auto& [sm, slice, dram] = build();
+  dram.store<u32>(0, 1);
+  const auto& before = sm.post_read(0, 4);
+  sm.post_write<u32>(0, 2);
+  sm.post_atomic(0, {}, 10);
+  const auto& after = sm.post_read(0, 4);
+  sm.finish();
+
+  EXPECT_EQ(before.value<u32>(), 1U);
+  EXPECT_EQ(after.value<u32>(), 12U);
+}
+
+TEST_F(L2SliceTest, TheLeastRecentlyUsedLineLeavesWithOnlyItsDirtyBytes) {
+  auto& [sm, slice, dram] = build();
+  dram.store<u32>(line_bytes, 0x11223344);
+  sm.read<u32>(0);
+  sm.write<u8>(line_bytes, 0xaa);
+  sm.read<u32>(0);
+  for (u64 line = 2; line <= config.ways; ++line) sm.read<u32>(line * line_bytes);
+
+  EXPECT_EQ(dram.load<u32>(line_bytes), 0x112233aaU);
+  EXPECT_EQ(rig->latency_of_read(0), config.hit_cycles);
+}
+
+TEST_F(L2SliceTest, EvictFirstLinesDisplaceOnlyEachOther) {
+  auto& [sm, slice, dram] = build();
+  sm.read<u32>(0);
+  Hints streaming;
+  streaming.caching = Hints::Caching::evict_first;
+  for (u64 line = 1; line < 50; ++line) {
+    sm.post_read(line * line_bytes, 4, streaming);
+    sm.finish();
+  }
+  EXPECT_EQ(rig->latency_of_read(0), config.hit_cycles);
+}
+
+TEST_F(L2SliceTest, DirtyLinesBeyondTheLimitAreCleanedAndStay) {
+  config.dirty_ways = 3;
+  auto& [sm, slice, dram] = build();
+  for (u64 line = 0; line < 5; ++line) rig->write_line(line * line_bytes);
+
+  EXPECT_EQ(rig->latency_of_read(0), config.hit_cycles);
+  EXPECT_EQ(dram.writes(), 2U);
+}
+
+TEST_F(L2SliceTest, PartlyWrittenLinesBeyondTheLimitAreCompleted) {
+  config.partial_ways = 2;
+  auto& [sm, slice, dram] = build();
+  for (u64 line = 0; line < 3; ++line) sm.write<u32>(line * line_bytes, 5);
+  sc_core::sc_start();
+
+  EXPECT_EQ(dram.reads(), 1U);
+  EXPECT_EQ(rig->latency_of_read(4), config.hit_cycles);
+}
+
+TEST_F(L2SliceTest, HitsFlowAtTheBandwidthOfTheBanks) {
+  config.bytes_per_cycle = 32;
+  auto& [sm, slice, dram] = build();
+  rig->write_line(0);
+  const auto& first = sm.post_read(0, line_bytes);
+  for (unsigned i = 0; i < 100; ++i) sm.post_read(0, line_bytes);
+  sm.finish();
+  EXPECT_EQ(sm.last().answered - first.answered, 100 * line_bytes / 32);
+}
+
+TEST_F(L2SliceTest, AtomicsHaveAThroughput) {
+  config.atomic_cycles = 2.5;
+  auto& [sm, slice, dram] = build();
+  rig->write_line(0);
+  const auto& first = sm.post_atomic(8, {}, 1);
+  for (unsigned i = 0; i < 100; ++i) sm.post_atomic(8, {}, 1);
+  sm.finish();
+
+  EXPECT_NEAR(sm.last().answered - first.answered, 250, 1);
+  EXPECT_EQ(sm.last().transaction->get_extension<Atomic>()->updates[0].result, 100U);
+}
+
+TEST_F(L2SliceTest, MissEntriesLimitTheMissesInFlight) {
+  config.miss_entries = 2;
+  auto& [sm, slice, dram] = build();
+  for (u64 line = 0; line < 3; ++line) sm.post_read(line * line_bytes, 4);
+  sm.finish();
+
+  EXPECT_EQ(dram.seen()[1].cycle - dram.seen()[0].cycle, 1U);
+  EXPECT_EQ(dram.seen()[2].cycle - dram.seen()[0].cycle, dram_cycles + config.miss_cycles);
+}
+
+TEST_F(L2SliceTest, AnErrorFromMemoryReachesTheClientEachTime) {
+  auto& [sm, slice, dram] = build();
+  for (unsigned i = 0; i < 2; ++i) {
+    sm.read<u32>(u64{1} << 30);
+    EXPECT_EQ(sm.last().transaction->get_response_status(), tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+}
+
+TEST_F(L2SliceTest, MaintenanceWritesBackAndMayForget) {
+  auto& [sm, slice, dram] = build();
+  rig->write_line(0);
+  maintain_caches(sm.out.target(), false);
+  EXPECT_EQ(dram.load<u8>(0), 1);
+  EXPECT_EQ(rig->latency_of_read(0), config.hit_cycles);
+
+  maintain_caches(sm.out.target(), true);
+  EXPECT_GT(rig->latency_of_read(0), dram_cycles);
+}
+
+/// Two partitions of one slice each. `address` has its home in the first.
+struct L2TwinTest : Bench {
+  const L2SliceConfig config{.hit_cycles = 30, .link_cycles = 40};
+  const AddressMap map{2};
+  const u64 address = map.slice_of(0).unit == 0 ? 0 : line_bytes;
+  SliceRig home{"home", config, clock, {map, 0, true}};
+  SliceRig far{"far", config, clock, {map, 1, true}};
+
+  L2TwinTest() {
+    connect_twins(home.slice, far.slice);
+    home.write_line(address);
+  }
+};
+
+TEST_F(L2TwinTest, OnlyTheFirstFarReadCrossesTheLink) {
+  EXPECT_EQ(far.latency_of_read(address), config.hit_cycles + 2 * config.link_cycles);
+  EXPECT_EQ(far.latency_of_read(address), config.hit_cycles);
+  EXPECT_EQ(far.sm.last().value<u32>(), 1U);
+  EXPECT_TRUE(far.dram.seen().empty());
+}
+
+TEST_F(L2TwinTest, AWriteAtHomeIsAcknowledgedAfterTheCopyIsGone) {
+  far.sm.read<u32>(address);
+  home.sm.write<u32>(address, 7);
+
+  EXPECT_EQ(home.sm.last().latency(), config.hit_cycles + 2 * config.link_cycles);
+  EXPECT_EQ(far.sm.read<u32>(address), 7U);
+}
+
+TEST_F(L2TwinTest, FarWritesAndAtomicsHappenAtHome) {
+  far.sm.read<u32>(address);
+  far.sm.post_write<u32>(address, 7);
+  far.sm.post_atomic(address, {}, 3);
+
+  EXPECT_EQ(far.sm.read<u32>(address), 10U);
+  EXPECT_EQ(home.sm.read<u32>(address), 10U);
+}
+
+TEST_F(L2TwinTest, ACopyInFlightIsNotKeptPastAWrite) {
+  const auto& early = far.sm.post_read(address, 4);
+  sc_core::sc_start(clock.duration(config.hit_cycles + config.link_cycles));
+  home.sm.write<u32>(address, 7);
+
+  EXPECT_EQ(far.sm.read<u32>(address), 7U);
+  EXPECT_EQ(early.value<u32>(), 1U);
+}
+
+}  // namespace
+}  // namespace heddle
