@@ -93,8 +93,12 @@ u32 reduce_group(Modifiers m, const Participants& values, LaneMask group) {
   std::array<u32, 6> totals{0, ~0U, 0, ~0U, 0, 0};
   for (const unsigned lane : SetBits{group}) {
     const u32 value = values[lane];
-    totals = {totals[0] + value, std::min(totals[1], value ^ bias), std::max(totals[2], value ^ bias),
-              totals[3] & value, totals[4] | value, totals[5] ^ value};
+    totals = {totals[0] + value,
+              std::min(totals[1], value ^ bias),
+              std::max(totals[2], value ^ bias),
+              totals[3] & value,
+              totals[4] | value,
+              totals[5] ^ value};
   }
   return totals[m.choice - 1] ^ (m.choice == 2 || m.choice == 3 ? bias : 0);
 }

@@ -29,13 +29,20 @@ LaneMask compare_plainly(u32 outcomes, Source<T> a, Source<T> b) {
     return opposite ^ lanes_where([=](unsigned lane) { return holds(a[lane], b[lane]); });
   };
   switch ((outcomes ^ opposite) & (is_less | is_equal | is_greater)) {
-    case is_less: return where(std::less{});
-    case is_equal: return where(std::equal_to{});
-    case is_greater: return where(std::greater{});
-    case is_less | is_equal: return where(std::less_equal{});
-    case is_greater | is_equal: return where(std::greater_equal{});
-    case is_less | is_greater: return where([](T x, T y) { return (u32{x < y} | u32{x > y}) != 0; });
-    default: return where([](T x, T y) { return (u32{x <= y} | u32{x > y}) != 0; });
+    case is_less:
+      return where(std::less{});
+    case is_equal:
+      return where(std::equal_to{});
+    case is_greater:
+      return where(std::greater{});
+    case is_less | is_equal:
+      return where(std::less_equal{});
+    case is_greater | is_equal:
+      return where(std::greater_equal{});
+    case is_less | is_greater:
+      return where([](T x, T y) { return (u32{x < y} | u32{x > y}) != 0; });
+    default:
+      return where([](T x, T y) { return (u32{x <= y} | u32{x > y}) != 0; });
   }
 }
 

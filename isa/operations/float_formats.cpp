@@ -69,7 +69,8 @@ u64 round_into(const FloatFormat& format, Unrounded value, Rounding rounding, bo
 [[gnu::noinline]] void set_host_rounding(Rounding rounding) {
 #ifdef __x86_64__
   // fesetround also sets the x87 unit, which takes several times as long.
-  _MM_SET_ROUNDING_MODE((std::array{_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN, _MM_ROUND_UP}[u32(rounding)]));
+  _MM_SET_ROUNDING_MODE(
+      (std::array{_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN, _MM_ROUND_UP}[u32(rounding)]));
 #else
   std::fesetround(std::array{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}[u32(rounding)]);
 #endif

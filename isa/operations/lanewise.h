@@ -53,9 +53,7 @@ inline constexpr std::array<OperandType, sizeof...(T)> operand_types{operand_typ
 template <class T>
 inline constexpr std::array<OperandType, 2> operand_types<Flagged<T>>{operand_type<T>, operand_type<bool>};
 
-inline Modifiers modifiers_of(const Instruction& instruction) {
-  return unpack_modifiers(instruction.modifiers);
-}
+inline Modifiers modifiers_of(const Instruction& instruction) { return unpack_modifiers(instruction.modifiers); }
 
 /// The rows of a source that is absent, negated or absolute. They may be made in `scratch`.
 const Row* modified_rows(const Warp& warp, Operand source, OperandType type, Row* scratch);
@@ -125,7 +123,8 @@ class Results {
   using Scratch = std::array<Row, operand_type<T>.rows>;
 
   Results(Warp& warp, const Operand* results, LaneMask lanes, Scratch& scratch)
-      : rows_(lanes == all_lanes && results->kind == Operand::Kind::reg ? warp.registers + results->index : scratch.data()) {}
+      : rows_(lanes == all_lanes && results->kind == Operand::Kind::reg ? warp.registers + results->index
+                                                                        : scratch.data()) {}
 
   void set(unsigned lane, T value) {
     if constexpr (sizeof(T) == 8) {
@@ -168,7 +167,8 @@ class Results<Flagged<T>> {
  public:
   using Scratch = typename Results<T>::Scratch;
 
-  Results(Warp& warp, const Operand* results, LaneMask lanes, Scratch& scratch) : values_(warp, results, lanes, scratch) {}
+  Results(Warp& warp, const Operand* results, LaneMask lanes, Scratch& scratch)
+      : values_(warp, results, lanes, scratch) {}
   void set(unsigned lane, Flagged<T> result) {
     values_.set(lane, result.value);
     flags_.set(lane, result.flag);

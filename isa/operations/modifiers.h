@@ -88,8 +88,19 @@ constexpr Modifiers unpack_modifiers(u32 bits) {
     bits >>= *width++;
     return field;
   };
-  return {Rounding{next()}, next(), next(), next(), next(), next(), next(), next(), Combination{next()}, next(),
-          ScalarType{next()}, ScalarType{next()}, ScalarType{next()}};
+  return {Rounding{next()},
+          next(),
+          next(),
+          next(),
+          next(),
+          next(),
+          next(),
+          next(),
+          Combination{next()},
+          next(),
+          ScalarType{next()},
+          ScalarType{next()},
+          ScalarType{next()}};
 }
 
 template <class T>
