@@ -36,10 +36,6 @@ MemoryOp part_in_line(MemoryOp op, Source source) {
   return op;
 }
 
-u64 lane_value(const Row* rows, unsigned lane, unsigned bytes) {
-  return rows[0][lane] | (bytes > sizeof(u32) ? u64{rows[1][lane]} << 32 : 0);
-}
-
 void enable_written_bytes(Payload& write, LaneMask lanes, const LaneAddresses& addresses, unsigned bytes) {
   __uint128_t written = 0;
   const __uint128_t one_lane = (1U << bytes) - 1;
@@ -58,9 +54,10 @@ void list_updates(Atomic& atomic, const WarpAccess& access, LaneMask lanes, u64 
   atomic.returns_results = access.results != nullptr;
   atomic.performed = false;
   atomic.count = 0;
+  const bool wide = access.op.bytes > sizeof(u32);
   for (const unsigned lane : SetBits{lanes}) {
-    atomic.updates[atomic.count++] = {lane_value(access.data.data(), lane, access.op.bytes),
-                                      lane_value(&access.data[2], lane, access.op.bytes), 0,
+    atomic.updates[atomic.count++] = {lane_value(access.data.data(), lane, wide),
+                                      lane_value(&access.data[2], lane, wide), 0,
                                       static_cast<u8>(access.access.addresses[lane] - first_address)};
   }
 }

@@ -24,6 +24,7 @@ class WarpScheduler {
 
   void start(unsigned warp) {
     ++order_;
+    favoured_ &= ~(u64{1} << warp);
     warps_[warp].rank = policy_ == SchedulingPolicy::greedy_then_youngest ? ~order_ : order_;
   }
 
@@ -41,14 +42,19 @@ class WarpScheduler {
   }
 
   void issued(unsigned warp) {
-    last_ = warp;
-    if (!greedy()) warps_[warp].rank = ++order_;
+    if (policy_ <= SchedulingPolicy::greedy_then_oldest) {
+      favoured_ = u64{1} << warp;
+    } else {
+      warps_[warp].rank = ++order_;
+    }
   }
 
   Cycle& pipe_free_at(Pipe pipe) { return pipe_free_at_[static_cast<unsigned>(pipe)]; }
 
   Choice choose(Cycle now) {
-    if (greedy() && (offered_ >> last_ & 1) != 0 && earliest(last_) <= now) return {last_, now};
+    for (const unsigned warp : SetBits{offered_ & favoured_}) {
+      if (earliest(warp) <= now) return {warp, now};
+    }
     if (policy_ == SchedulingPolicy::two_level) refill_active_set();
     // One minimum finds both the time and the warp, without a branch to mispredict.
     u64 best = ~u64{0};
@@ -71,7 +77,6 @@ class WarpScheduler {
     Pipe pipe = Pipe::none;
   };
 
-  bool greedy() const { return policy_ <= SchedulingPolicy::greedy_then_oldest; }
   Cycle earliest(unsigned warp) { return std::max(warps_[warp].ready_at, pipe_free_at(warps_[warp].pipe)); }
 
   void refill_active_set() {
@@ -88,7 +93,7 @@ class WarpScheduler {
   const unsigned active_warps_;
   u64 offered_ = 0;
   u64 active_ = 0;
-  unsigned last_ = 0;
+  u64 favoured_ = 0;  // the warp that issued last, if the policy is greedy
   u32 order_ = 0;
   std::vector<Entry> warps_;
   std::array<Cycle, pipe_count + 1> pipe_free_at_{};

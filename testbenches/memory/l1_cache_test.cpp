@@ -1,0 +1,170 @@
+#include "memory/l1_cache.h"
+
+#include <random>
+
+#include "testbenches/kit/bench.h"
+#include "testbenches/kit/fixed_latency_memory.h"
+#include "testbenches/kit/requester.h"
+
+namespace heddle {
+namespace {
+
+struct L1CacheTest : Bench {
+  static constexpr Cycle memory_cycles = 100;
+
+  void build() {
+    cache.emplace("l1", config, clock, 1, L1Cache::CounterNames{"read", "hit"});
+    connect(core.out, cache->in[0]);
+    connect(cache->out, memory.in);
+  }
+  void read_lines(u64 count) {
+    for (u64 line = 0; line < count; ++line) core.read<u32>(line * line_bytes);
+  }
+
+  L1CacheConfig config{.size_kib = 2, .unified = true, .ways = 16, .hit_cycles = 5};
+  Requester core{"core", clock};
+  FixedLatencyMemory memory{"memory", clock, {.latency = memory_cycles}};
+  std::optional<L1Cache> cache;
+};
+
+TEST_F(L1CacheTest, SecondReadOfASectorHits) {
+  build();
+  memory.store<u32>(0x1004, 42);
+  core.read<u32>(0x1000);
+
+  EXPECT_EQ(core.read<u32>(0x1004), 42U);
+  EXPECT_EQ(core.last().latency(), config.hit_cycles);
+  EXPECT_EQ(memory.reads(), 1U);
+  EXPECT_EQ(CounterIndex{*cache}.since().at("hit").sum, 1U);
+}
+
+TEST_F(L1CacheTest, AMissFetchesOnlyItsSector) {
+  build();
+  core.read<u32>(0x1040);
+  core.read<u32>(0x1000);
+
+  ASSERT_EQ(memory.reads(), 2U);
+  EXPECT_EQ(memory.seen()[0].sectors, 0b0100U);
+  EXPECT_EQ(memory.seen()[1].sectors, 0b0001U);
+}
+
+TEST_F(L1CacheTest, WithoutSectorsAMissFetchesTheLine) {
+  config.sectored = false;
+  build();
+  core.read<u32>(0x1040);
+  core.read<u32>(0x1000);
+
+  ASSERT_EQ(memory.reads(), 1U);
+  EXPECT_EQ(memory.seen()[0].sectors, all_sectors);
+}
+
+TEST_F(L1CacheTest, ReadersOfOneSectorShareItsFill) {
+  build();
+  for (u64 word = 0; word < 8; ++word) core.post_read(word * 4, 4);
+  core.finish();
+
+  EXPECT_EQ(memory.reads(), 1U);
+}
+
+TEST_F(L1CacheTest, MissesBeyondTheLimitWait) {
+  config.miss_entries = 2;
+  build();
+  for (u64 line = 0; line < 3; ++line) core.post_read(line * line_bytes, 4);
+  core.finish();
+
+  EXPECT_EQ(memory.seen()[1].cycle - memory.seen()[0].cycle, 1U);
+  EXPECT_GE(memory.seen()[2].cycle - memory.seen()[0].cycle, memory_cycles);
+}
+
+TEST_F(L1CacheTest, AFillDoesNotOverwriteANewerStore) {
+  build();
+  memory.store<u32>(0, 1);
+  const auto& before = core.post_read(0, 4);
+  core.post_write<u32>(0, 2);
+  const auto& after = core.post_read(0, 4);
+  core.finish();
+
+  EXPECT_EQ(before.value<u32>(), 1U);
+  EXPECT_EQ(after.value<u32>(), 2U);
+  EXPECT_EQ(core.read<u32>(0), 2U);
+  EXPECT_EQ(memory.load<u32>(0), 2U);
+}
+
+TEST_F(L1CacheTest, AnotherSmsWriteIsSeenOnlyPastTheCacheOrAfterAnInvalidation) {
+  build();
+  core.read<u32>(0);
+  memory.store<u32>(0, 7);
+  EXPECT_EQ(core.read<u32>(0), 0U);
+
+  Hints bypass;
+  bypass.caching = Hints::Caching::bypass_l1;
+  const auto& past = core.post_read(0, 4, bypass);
+  core.finish();
+  EXPECT_EQ(past.value<u32>(), 7U);
+
+  invalidate_caches(core.out.target(), {});
+  EXPECT_EQ(core.read<u32>(0), 7U);
+}
+
+TEST_F(L1CacheTest, SharedMemoryIsCarvedOutOfItsCapacity) {
+  build();
+  read_lines(16);
+  read_lines(16);
+  EXPECT_EQ(memory.reads(), 16U);
+
+  Invalidation launch;
+  launch.carveout_kib = 1;
+  invalidate_caches(core.out.target(), launch);
+  read_lines(16);
+  read_lines(16);
+  EXPECT_EQ(memory.reads(), 16U + 32);
+}
+
+TEST_F(L1CacheTest, ErrorsComeBack) {
+  build();
+  const auto& beyond = core.post_read(u64{1} << 40, 4);
+  const auto& across_lines = core.post_read(line_bytes - 2, 4);
+  core.finish();
+
+  EXPECT_EQ(beyond.transaction->get_response_status(), tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  EXPECT_EQ(across_lines.transaction->get_response_status(), tlm::TLM_BURST_ERROR_RESPONSE);
+}
+
+struct L1OrderTest : L1CacheTest, testing::WithParamInterface<L1CacheConfig::Stores> {};
+
+TEST_P(L1OrderTest, OverlappingAccessesSeeWhatAFlatMemoryGives) {
+  config = {.size_kib = 1, .ways = 2, .queue_entries = 1, .miss_entries = 24, .global_stores = GetParam()};
+  build();
+  std::mt19937 random{2};
+  using Sector = std::array<u32, 8>;
+  std::vector<u32> flat(512);
+  std::vector<std::pair<const Requester::Record*, u32>> reads;
+  for (u32 step = 1; step <= 4000; ++step) {
+    const u64 word = random() % flat.size();
+    switch (random() % 8) {
+      case 0:
+        core.post_write(word * 4, flat[word] = step);
+        break;
+      case 1:
+        std::fill_n(&flat[word / 8 * 8], 8, step);
+        core.post_write(word / 8 * sizeof(Sector), Sector{step, step, step, step, step, step, step, step});
+        break;
+      case 2:
+        flat[word] += step;
+        core.post_atomic(word * 4, {}, step);
+        break;
+      default:
+        reads.emplace_back(&core.post_read(word * 4, 4), flat[word]);
+    }
+  }
+  core.finish();
+
+  for (const auto& [record, expected] : reads) ASSERT_EQ(record->value<u32>(), expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(EachStorePolicy, L1OrderTest,
+                         testing::Values(L1CacheConfig::Stores::evict, L1CacheConfig::Stores::update,
+                                         L1CacheConfig::Stores::allocate));
+
+}  // namespace
+}  // namespace heddle

@@ -1,0 +1,60 @@
+#include "memory/tlb.h"
+
+#include "testbenches/kit/bench.h"
+#include "testbenches/kit/fixed_latency_memory.h"
+#include "testbenches/kit/requester.h"
+
+namespace heddle {
+namespace {
+
+struct TlbTest : Bench {
+  static constexpr u64 page = 4096;
+  static constexpr Cycle hit = 10 + 2;  // the memory, and an edge each way
+
+  TlbTest() {
+    connect(cache.out, tlb.in[0]);
+    connect(other_cache.out, tlb.in[1]);
+    connect(tlb.out, memory.in);
+  }
+  Cycle latency_of_page(u64 number) {
+    cache.read<u32>(number * page);
+    return cache.last().latency();
+  }
+
+  TlbConfig config{.level1 = {.pages = 2, .page_kib = 4, .miss_cycles = 20},
+                   .level2 = {.pages = 2, .page_kib = 16, .miss_cycles = 300, .starts_warm = true}};
+  Requester cache{"cache", clock};
+  Requester other_cache{"other_cache", clock};
+  Tlb tlb{"tlb", config, clock, 2};
+  FixedLatencyMemory memory{"memory", clock, {.latency = 10}};
+};
+
+TEST_F(TlbTest, LatencyStepsUpAtTheReachOfEachLevel) {
+  EXPECT_EQ(latency_of_page(0), hit + 20);
+  EXPECT_EQ(latency_of_page(4), hit + 20);
+  EXPECT_EQ(latency_of_page(0), hit);
+  EXPECT_EQ(latency_of_page(8), hit + 20 + 300);
+}
+
+TEST_F(TlbTest, TheLeastRecentlyUsedPageGoes) {
+  for (const u64 number : {0, 1, 0, 2}) latency_of_page(number);
+
+  EXPECT_EQ(latency_of_page(0), hit);
+  EXPECT_EQ(latency_of_page(1), hit + 20);
+}
+
+TEST_F(TlbTest, AHitDoesNotOvertakeTheMissThatBroughtItsPage) {
+  cache.post_write<u32>(0, 5);
+  EXPECT_EQ(cache.read<u32>(0), 5U);
+}
+
+TEST_F(TlbTest, EachResponseReturnsToItsOwnCache) {
+  memory.store<u64>(0, 0x2'0000'0001);
+  const auto& theirs = other_cache.post_read(4, 4);
+  EXPECT_EQ(cache.read<u32>(0), 1U);
+  other_cache.finish();
+  EXPECT_EQ(theirs.value<u32>(), 2U);
+}
+
+}  // namespace
+}  // namespace heddle

@@ -1,0 +1,86 @@
+#include "modules/sm/block_manager.h"
+
+#include <gmock/gmock.h>
+
+#include "testbenches/kit/bench.h"
+#include "testbenches/kit/requester.h"
+#include "testbenches/kit/scripted_target.h"
+#include "testbenches/modules/machine_code.h"
+
+namespace heddle {
+namespace {
+
+struct BlockManagerTest : Bench {
+  static constexpr Cycle warp_cycles = 500;
+  static constexpr Cycle fence_cycles = 300;
+
+  BlockManagerTest() {
+    connect(engine.out, manager.work[0]);
+    connect(manager.to_load_store_unit(), load_store_unit.in);
+    for (unsigned core = 0; core < 5; ++core) {
+      cores.emplace_back(("core" + std::to_string(core)).c_str(), clock, [this, core](Transaction& request, Cycle now) {
+        if (request.get_extension<CoreWork>()->resident == nullptr) return Cycle{0};
+        starts[core].push_back(now);
+        return warp_cycles;
+      });
+      connect(core < 4 ? manager.to_partition(core) : manager.to_functional_core(), cores.back().in);
+    }
+  }
+
+  const Requester::Record& post(SmWork::Kind kind, bool functional = false) {
+    SmWork& order = orders.emplace_back().extension;
+    order.kind = kind;
+    order.launch = &launch;
+    order.functional = functional;
+    return engine.post(orders.back());
+  }
+
+  BlockManagerConfig config{.setup_cycles = 40, .warp_start_cycles = 3};
+  Launch launch = machine_code::launch_of({}, 6 * warp_size);
+  Requester engine{"engine", clock};
+  BlockManager manager{"manager", config, SmResources{}, 0, clock};
+  ScriptedTarget load_store_unit{"lsu", clock, [](Transaction&, Cycle) { return fence_cycles; }};
+  std::deque<ScriptedTarget> cores;
+  std::array<std::vector<Cycle>, 5> starts;
+  std::deque<Carrying<SmWork, Transaction>> orders;
+};
+
+TEST_F(BlockManagerTest, WarpsSpreadEvenlyOverThePartitions) {
+  post(SmWork::Kind::block);
+  post(SmWork::Kind::block);
+  engine.finish();
+
+  for (unsigned partition = 0; partition < 4; ++partition) EXPECT_EQ(starts[partition].size(), 3U);
+}
+
+TEST_F(BlockManagerTest, ABlockLastsFromItsSetUpToItsLastWarpsEnd) {
+  const auto& block = post(SmWork::Kind::block);
+  engine.finish();
+
+  EXPECT_EQ(starts[1][0] - starts[0][0], config.warp_start_cycles);
+  EXPECT_NEAR(block.latency(), config.setup_cycles + 5 * config.warp_start_cycles + warp_cycles, 3);
+}
+
+TEST_F(BlockManagerTest, AFunctionalBlockGoesWholeToTheFunctionalCore) {
+  post(SmWork::Kind::block, true);
+  engine.finish();
+
+  EXPECT_THAT(starts, testing::ElementsAre(testing::IsEmpty(), testing::IsEmpty(), testing::IsEmpty(),
+                                           testing::IsEmpty(), testing::SizeIs(1)));
+}
+
+TEST_F(BlockManagerTest, AfterAHaltNoBlockStartsUntilTheDrain) {
+  post(SmWork::Kind::halt);
+  post(SmWork::Kind::block);
+  const auto& drain = post(SmWork::Kind::drain);
+  engine.finish();
+  EXPECT_TRUE(starts[0].empty());
+  EXPECT_GT(drain.latency(), fence_cycles);
+
+  post(SmWork::Kind::block);
+  engine.finish();
+  EXPECT_FALSE(starts[0].empty());
+}
+
+}  // namespace
+}  // namespace heddle

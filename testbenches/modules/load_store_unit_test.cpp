@@ -1,0 +1,168 @@
+#include "modules/sm/load_store_unit.h"
+
+#include <numeric>
+
+#include "testbenches/kit/bench.h"
+#include "testbenches/kit/fixed_latency_memory.h"
+#include "testbenches/kit/requester.h"
+
+namespace heddle {
+namespace {
+
+struct LoadStoreUnitTest : Bench {
+  using Action = MemoryOp::Action;
+  static constexpr Cycle cache_cycles = 50;
+
+  LoadStoreUnitTest() {
+    connect(partition.out, unit.in[0]);
+    connect(other_partition.out, unit.in[1]);
+    connect(unit.to_l1, l1.in);
+    connect(unit.to_constant_cache, constants.in);
+    std::iota(shared.begin(), shared.end(), 0);
+    for (u32 word = 0; word < 4096; ++word) l1.store<u32>(u64{word} * 4, 1000 + word);
+  }
+
+  /// An access by all lanes, `stride` bytes apart.
+  WarpAccess& access(Action action, LaneMask Access::*space, u64 stride, u8 bytes = 4) {
+    WarpAccess& access = requests.emplace_back().extension;
+    access.op = {.action = action, .bytes = bytes};
+    access.lanes = access.access.*space = all_lanes;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      access.access.addresses[lane] = lane * stride;
+      access.data[0][lane] = lane + 1;
+    }
+    access.shared_memory = reinterpret_cast<u8*>(shared.data());
+    if (action == Action::load || action == Action::atomic) {
+      access.results = results.data();
+      access.result_rows = divide_up(bytes, 4);
+    }
+    return access;
+  }
+
+  /// Runs the last access made. Its latency is as a warp sees it: the response acts one edge after it arrives.
+  Cycle run() {
+    const auto& record = partition.post(requests.back());
+    partition.finish();
+    return record.latency() + 1;
+  }
+  u64 counted(const char* name) { return CounterIndex{unit}.since().at(name).sum; }
+
+  LoadStoreConfig config;
+  Requester partition{"partition", clock};
+  Requester other_partition{"other_partition", clock};
+  LoadStoreUnit unit{"lsu", config, clock, 2};
+  FixedLatencyMemory l1{"l1", clock, {.latency = cache_cycles, .queue_entries = 32}};
+  FixedLatencyMemory constants{"constants", clock, {.latency = 2}};
+  std::deque<Carrying<WarpAccess, Transaction>> requests;
+  std::array<u32, 4096> shared{};
+  std::array<Row, 4> results{};
+};
+
+TEST_F(LoadStoreUnitTest, EachFurtherWordFromABankAddsAReplay) {
+  for (const unsigned stride : {0, 1, 2, 3, 4, 32, 33}) {
+    access(Action::load, &Access::shared, u64{stride} * 4);
+    const unsigned ways = stride == 0 ? 1 : std::gcd(stride, 32U);
+
+    EXPECT_EQ(run(), config.shared_cycles + (ways - 1) * config.replay_cycles) << "stride " << stride;
+    EXPECT_EQ(results[0][31], 31 * stride);
+  }
+}
+
+TEST_F(LoadStoreUnitTest, VectorsGoInQuarterWarpsUnlessLanesPairUp) {
+  access(Action::load, &Access::shared, 16, 16);
+  run();
+  EXPECT_EQ(counted("l1tex__data_pipe_lsu_wavefronts_mem_shared"), 4U);
+  EXPECT_EQ(results[3][1], 7U);
+
+  access(Action::load, &Access::shared, 0, 16);
+  run();
+  EXPECT_EQ(counted("l1tex__data_pipe_lsu_wavefronts_mem_shared"), 4U + 2);
+  EXPECT_EQ(counted("l1tex__data_bank_conflicts_pipe_lsu_mem_shared"), 0U);
+}
+
+TEST_F(LoadStoreUnitTest, SharedAtomicsOnOneWordTakeTurns) {
+  access(Action::atomic, &Access::shared, 0);
+
+  EXPECT_EQ(run(), config.shared_cycles + 31 * config.replay_cycles);
+  EXPECT_EQ(shared[0], 32U * 33 / 2);
+}
+
+TEST_F(LoadStoreUnitTest, PartitionsShareTheBanks) {
+  access(Action::store, &Access::shared, 128);
+  const auto& first = partition.post(requests.back());
+  access(Action::store, &Access::shared, 128);
+  const auto& second = other_partition.post(requests.back());
+  partition.finish();
+  other_partition.finish();
+
+  EXPECT_EQ(std::max(first.answered, second.answered) - std::min(first.answered, second.answered), 32U);
+}
+
+TEST_F(LoadStoreUnitTest, ACoalescedLoadIsOneRequest) {
+  access(Action::load, &Access::global, 4);
+
+  EXPECT_EQ(run(), config.global_cycles + cache_cycles);
+  ASSERT_EQ(l1.reads(), 1U);
+  EXPECT_EQ(l1.seen()[0].sectors, all_sectors);
+  EXPECT_EQ(results[0][31], 1031U);
+}
+
+TEST_F(LoadStoreUnitTest, LanesOfOneLineMeetWhereverTheyStand) {
+  WarpAccess& load = access(Action::load, &Access::global, 0);
+  for (unsigned lane = 0; lane < warp_size; ++lane) load.access.addresses[lane] = lane % 3 * 256 + lane % 2 * 64;
+  run();
+
+  ASSERT_EQ(l1.reads(), 3U);
+  for (const auto& request : l1.seen()) EXPECT_EQ(request.sectors, 0b0101U);
+  EXPECT_EQ(results[0][5], 1000U + (2 * 256 + 64) / 4);
+}
+
+TEST_F(LoadStoreUnitTest, AFenceWaitsForAPartialStoreThatLeavesOtherBytesAlone) {
+  access(Action::store, &Access::global, 8);
+  const auto& store = partition.post(requests.back());
+  requests.emplace_back().extension.kind = WarpAccess::Kind::device_fence;
+
+  EXPECT_GT(run(), cache_cycles);
+  EXPECT_LT(store.latency(), cache_cycles);
+  EXPECT_EQ(l1.load<u32>(8), 2U);
+  EXPECT_EQ(l1.load<u32>(12), 1003U);
+}
+
+TEST_F(LoadStoreUnitTest, GlobalAtomicsHappenDownstreamInLaneOrder) {
+  access(Action::atomic, &Access::global, 0);
+  run();
+
+  EXPECT_EQ(l1.seen().size(), 1U);
+  EXPECT_EQ(results[0][3], 1000U + 1 + 2 + 3);
+}
+
+TEST_F(LoadStoreUnitTest, EachWordOfALocalVectorHasItsOwnLine) {
+  access(Action::load, &Access::local, 4, 16);
+  run();
+
+  EXPECT_EQ(l1.reads(), 4U);
+  EXPECT_EQ(results[2][5], 1000U + 2 * warp_size + 5);
+}
+
+TEST_F(LoadStoreUnitTest, AnAsynchronousCopyFillsWhatItDoesNotReadWithZeros) {
+  WarpAccess& copy = access(Action::async_copy, &Access::global, 16, 16);
+  for (unsigned lane = 0; lane < warp_size; ++lane) copy.copy.addresses[lane] = 1024 + lane * 16;
+  copy.copy.read_bytes.fill(8);
+  run();
+
+  EXPECT_EQ(shared[256 + 5], 1005U);
+  EXPECT_EQ(shared[256 + 6], 0U);
+}
+
+TEST_F(LoadStoreUnitTest, AConstantLoadIsReplayedForEachAddress) {
+  constants.store<u32>(0, 9);
+  access(Action::load, &Access::constant, 0);
+  EXPECT_EQ(run(), config.constant_cycles + 2);
+  EXPECT_EQ(results[0][17], 9U);
+
+  access(Action::load, &Access::constant, 4);
+  EXPECT_EQ(run(), config.constant_cycles + 2 + 31 * config.constant_replay_cycles);
+}
+
+}  // namespace
+}  // namespace heddle

@@ -1,0 +1,76 @@
+#include "support/clock.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <set>
+
+#include "testbenches/kit/bench.h"
+
+namespace heddle {
+namespace {
+
+using sc_core::sc_time;
+using testing::ElementsAre;
+
+TEST(TimingWheelTest, RunsEachWishOnceInOrderOfCycleAndAction) {
+  std::mt19937 random{1};
+  TimingWheel wheel;
+  std::set<std::pair<Cycle, unsigned>> wished;
+  std::vector<std::pair<Cycle, unsigned>> ran;
+  constexpr unsigned actions = 150;
+  const auto wish = [&] {
+    const Cycle cycle = wheel.now() + 1 + random() % (random() % 2 == 0 ? 4 : 2000);
+    const unsigned action = random() % actions;
+    wished.emplace(cycle, action);
+    wheel.schedule(action, cycle);
+  };
+  for (unsigned action = 0; action < actions; ++action) {
+    wheel.add([&, action] {
+      ran.emplace_back(wheel.now(), action);
+      if (ran.size() < 5000) wish();
+    });
+  }
+  for (unsigned i = 0; i < 100; ++i) wish();
+  while (wheel.next_cycle() != never) wheel.run(wheel.next_cycle());
+
+  EXPECT_THAT(ran, testing::ElementsAreArray(wished));
+}
+
+using ClockTest = Bench;
+
+TEST_F(ClockTest, EdgesDoNotDriftWhenThePeriodIsNoWholeNumberOfTicks) {
+  ClockDomain odd{"odd", 1980};
+  sc_time woken;
+  const Sleeper sleeper{odd, [&] { woken = sc_core::sc_time_stamp(); }};
+  sleeper.wake_at(1'980'000);
+  sc_core::sc_start();
+
+  EXPECT_EQ(woken, sc_time(1, sc_core::SC_MS));
+}
+
+TEST_F(ClockTest, WhatArrivesOnAnEdgeActsOnTheNext) {
+  ClockDomain slow{"slow", 500};
+  std::vector<Cycle> edges;
+  const Sleeper receiver{slow, [&] { edges.push_back(slow.now()); }};
+  const Sleeper sender{clock, [&] { receiver.wake_next(); }};
+  sender.wake_at(10);  // on the slow clock's edge 5
+  sender.wake_at(21);  // between its edges 10 and 11
+  sc_core::sc_start();
+
+  EXPECT_THAT(edges, ElementsAre(6, 11));
+}
+
+TEST_F(ClockTest, ARunAheadClockRunsAWindowAtOneInstant) {
+  RunAheadClock local{clock, 4};
+  std::vector<std::pair<Cycle, Cycle>> seen;
+  const Sleeper sleeper{local, [&] { seen.emplace_back(local.now(), clock.now()); }};
+  for (const Cycle cycle : {10, 13, 14, 17, 30}) sleeper.wake_at(cycle);
+  sc_core::sc_start();
+
+  using Edges = std::pair<Cycle, Cycle>;
+  EXPECT_THAT(seen, ElementsAre(Edges{10, 10}, Edges{13, 10}, Edges{14, 14}, Edges{17, 14}, Edges{30, 30}));
+}
+
+}  // namespace
+}  // namespace heddle

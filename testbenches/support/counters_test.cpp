@@ -1,0 +1,41 @@
+#include "support/counters.h"
+
+#include "testbenches/kit/bench.h"
+
+namespace heddle {
+namespace {
+
+struct CountingLeaf : sc_core::sc_module {
+  explicit CountingLeaf(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+  CounterSet counters;
+  Counter hits{counters, "hits", ""};
+};
+
+struct CountingPair : sc_core::sc_module {
+  explicit CountingPair(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+  CountingLeaf left{"left"};
+  CountingLeaf right{"right"};
+};
+
+using CountersTest = Bench;
+
+TEST_F(CountersTest, TotalsCoverOneHierarchyAndOneSpanOfTime) {
+  CountingPair ours{"ours"};
+  CountingPair theirs{"theirs"};
+  const CounterIndex index{ours};
+  ours.left.hits += 100;
+  const auto before = index.sample();
+  ours.left.hits += 2;
+  ours.right.hits += 6;
+  theirs.left.hits += 1000;
+
+  const CounterTotal total = index.since(before).at("hits");
+  EXPECT_EQ(total.sum, 8U);
+  EXPECT_EQ(total.max, 6U);
+  EXPECT_EQ(total.average(), 4);
+}
+
+}  // namespace
+}  // namespace heddle
