@@ -35,7 +35,8 @@ struct Kernel {
   std::string name;
   std::string file;
   std::vector<Instruction> code;
-  std::vector<u32> lines;  // of the source file, for each instruction
+  std::vector<u32> lines;              // of the source file, for each instruction
+  std::vector<std::string> spellings;  // of each instruction, for listings
   std::vector<Constant> constants;
 
   unsigned registers = 0;     // for each thread, as occupancy counts them

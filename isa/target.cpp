@@ -39,6 +39,8 @@ void InstructionSet::describe(Parameters& p) {
   p.add("cache_hints", cache_hints, "eviction priorities and cache policies; dropped if absent");
   p.add("uniform_datapath", uniform_datapath, "uniform registers and their pipe");
   p.add("independent_threads", independent_threads, "the paths of a diverged warp can wait for each other");
+  p.add("constant_operands", constant_operands,
+        "arithmetic reads parameters in place; otherwise they are loaded first");
 }
 
 void Target::describe(Parameters& p) {
@@ -50,6 +52,8 @@ void Target::describe(Parameters& p) {
   p.add("dependence_counters", dependence_counters, {1, max_dependence_counters},
         "scoreboard entries of a warp, for results of variable latency");
   p.add("instruction_bytes", instruction_bytes, {4, 16}, "size of an instruction, with its share of control bits");
+  p.add("bypass_cycles", bypass_cycles, {0, 100}, "added to a fixed latency when the result goes to another pipe");
+  p.add("guard_cycles", guard_cycles, {0, 100}, "added to the latency of a predicate that guards or branches");
 }
 
 }  // namespace heddle

@@ -46,6 +46,7 @@ struct InstructionSet {
   bool cache_hints = true;
   bool uniform_datapath = true;
   bool independent_threads = true;
+  bool constant_operands = false;
 
   void describe(Parameters& p);
 };
@@ -59,6 +60,8 @@ struct Target {
   unsigned register_banks = 2;
   unsigned dependence_counters = 6;
   unsigned instruction_bytes = 16;
+  unsigned bypass_cycles = 1;
+  unsigned guard_cycles = 9;
 
   const PipeConfig& pipe(Pipe which) const { return pipes[static_cast<unsigned>(which)]; }
   void describe(Parameters& p);

@@ -1,12 +1,142 @@
 #include "isa/lower/lower.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "isa/control.h"
+#include "isa/lower/allocate/allocate.h"
+#include "isa/lower/encode.h"
+#include "isa/lower/passes.h"
+#include "isa/lower/select/unit.h"
 #include "support/error.h"
 
 namespace heddle::lower {
+namespace {
 
-Kernel lower_kernel(const ptx::Module& module, const ptx::Function& entry, const Target& /*target*/,
-                    unsigned /*registers*/) {
-  throw InputError(module.file, entry.line, "kernels cannot be lowered yet");
+/// What the widest instruction needs, with the rows of the calling convention.
+constexpr unsigned least_rows = 16;
+/// Without a budget, ptxas takes what keeps an SM full, unless the code needs more.
+constexpr unsigned usual_registers = 32;
+constexpr unsigned register_granule = 8;
+constexpr unsigned registers_in_an_sm = 65536;
+/// For recursion, beyond one frame of each function.
+constexpr unsigned stack_bytes = 2048;
+
+void optimise(Routine& routine, Context& context) {
+  tidy(routine);
+  enter_ssa(routine, context);
+  simplify(routine, context);
+  leave_ssa(routine, context);
+  tidy(routine);
+  add_preheaders(routine);
+  if (unroll(routine, context)) {
+    renumber(routine);
+    add_preheaders(routine);
+  }
+  enter_ssa(routine, context);
+  simplify(routine, context);
+  fold_addresses(routine, context);
+  split_wide(routine, context);
+  simplify(routine, context);
+  fold_addresses(routine, context);
+  vectorise(routine, context);
+  combine(routine, context);
+  load_constants(routine, context);
+}
+
+Routine shape(Routine routine, Context& context, bool hoists) {
+  if (hoists) hoist_invariants(routine);
+  sink_updates(routine);
+  form_groups(routine, context);
+  leave_ssa(routine, context);
+  guard_updates(routine, context);
+  coalesce(routine);
+  tidy(routine);
+  predicate(routine, context);
+  converge(routine, context);
+  return routine;
+}
+
+/// Schedules for `rows` and allocates. Returns whether that needed no spills but those around calls.
+bool fit(Routine& routine, Context& context, RowBudget budget, unsigned rows) {
+  schedule(routine, context.target, rows);
+  for (auto crossing = live_across_calls(routine); !crossing.empty(); crossing = live_across_calls(routine)) {
+    spill(routine, context, crossing);
+  }
+  return assign_registers(routine, context.target, budget, false).empty();
+}
+
+/// Spills until the rest fits. Returns false if a single instruction needs more rows than there are.
+bool fit_by_spilling(Routine& routine, Context& context, RowBudget budget) {
+  for (;;) {
+    const std::vector<u32> homeless = assign_registers(routine, context.target, budget, true);
+    if (homeless.empty()) return true;
+    if (std::ranges::any_of(homeless, [&](u32 id) { return routine.variables[id].is_reload; })) return false;
+    spill(routine, context, homeless);
+  }
+}
+
+/// Gives up, step by step, on what costs registers: early loads, then invariants kept outside of loops.
+Routine allocate(const Routine& optimised, Context& context, RowBudget budget, bool has_budget) {
+  const unsigned available = budget.end - budget.first;
+  Routine attempt;
+  for (const bool hoists : {true, false}) {
+    Routine shaped = shape(optimised, context, hoists);
+    const unsigned needed = peak_pressure(shaped);
+    const unsigned modest =
+        std::max<unsigned>(usual_registers, round_up(needed + register_granule, register_granule)) - 4;
+    const unsigned generous = std::min(available - 2, has_budget ? available : modest);
+    for (const unsigned rows : {generous, generous - generous / 8, generous - generous / 4, 0U}) {
+      if (needed > available + available / 4 && (hoists || rows != 0)) continue;
+      attempt = shaped;
+      if (fit(attempt, context, budget, rows)) return attempt;
+    }
+  }
+  while (!fit_by_spilling(attempt, context, budget)) budget.end += register_granule;
+  return attempt;
+}
+
+/// The budget that the kernel's own directives imply; 0 if none.
+unsigned declared_registers(const ptx::Function& entry, const Context& context) {
+  if (entry.max_registers) return *entry.max_registers;
+  if (!entry.min_blocks || (!entry.max_threads && !entry.required_block)) return 0;
+  const u64 threads = round_up(context.max_threads, warp_size) * std::max(*entry.min_blocks, 1U);
+  return registers_in_an_sm / threads / register_granule * register_granule;
+}
+
+}  // namespace
+
+Kernel lower_kernel(const ptx::Module& module, const ptx::Function& entry, const Target& target, unsigned registers) {
+  Context context{target};
+  const u64 threads =
+      entry.required_block ? entry.required_block->volume() : entry.max_threads.value_or(context.max_threads);
+  context.max_threads = std::clamp<u64>(threads, 1, context.max_threads);
+  Unit unit = select(module, entry, context);
+
+  const unsigned declared = declared_registers(entry, context);
+  const unsigned wanted = registers != 0 ? registers : declared != 0 ? declared : target.max_registers_per_thread;
+  const unsigned limit = std::min(wanted, target.max_registers_per_thread);
+  const bool has_calls = unit.routines.size() > 1;
+  const RowBudget budget{has_calls ? first_argument_row + argument_rows : 1, std::max(limit, least_rows)};
+
+  Kernel kernel{.name = entry.name, .file = module.file, .shared_bytes = unit.shared_bytes};
+  u64 local_bytes = has_calls ? stack_bytes : 0;
+  for (Routine& routine : unit.routines) {
+    optimise(routine, context);
+    routine = allocate(routine, context, budget, registers != 0);
+    local_bytes += round_up(routine.frame_bytes, has_calls ? frame_alignment : 4);
+  }
+  if (local_bytes > max_local_bytes) {
+    throw InputError(
+        module.file, entry.line,
+        fmt::format("'{}' needs more than {} bytes of local memory for each thread", entry.name, max_local_bytes));
+  }
+  kernel.local_bytes = local_bytes;
+  const unsigned vector_rows = encode(unit.routines, context, kernel);
+  kernel.registers = registers != 0 ? limit : std::min(vector_rows, limit);
+  set_control(kernel.code, target);
+  return kernel;
 }
 
 }  // namespace heddle::lower

@@ -23,6 +23,7 @@ sm:
   dependence_counters: 16   # stands for the hardware scoreboard
   instruction_bytes: 8
   instructions:
+    constant_operands: true
     shuffle: false
     funnel_shift: false
     three_input_logic: false

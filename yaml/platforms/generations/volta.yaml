@@ -22,6 +22,7 @@ sm:
   dependence_counters: 6
   instruction_bytes: 16
   instructions:
+    constant_operands: true
     bf16_arithmetic: false
     packed_conversions: false
     load_matrix: false

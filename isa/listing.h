@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "isa/kernel.h"
+
+namespace heddle {
+
+/// The machine code for people: on each line the index, the source line, the control fields (stall count, y to yield,
+/// wN for the counter held, ?N... for those waited for), the pipe and the instruction.
+std::string listing(const Kernel& kernel);
+
+}  // namespace heddle

@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "isa/lower/analysis/dominators.h"
+#include "isa/lower/analysis/liveness.h"
+#include "isa/lower/passes.h"
+
+namespace heddle::lower {
+namespace {
+
+bool is_in_one_group(const Routine& routine, const Tuple& words) {
+  if (!std::ranges::all_of(words, &Value::is_variable)) return std::ranges::all_of(words, &Value::is_constant);
+  const Variable& first = routine.variables[words[0].id];
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const Variable& word = routine.variables[words[i].id];
+    if (word.group != first.group || word.offset != first.offset + i) return false;
+  }
+  return first.offset % words.size() == 0;
+}
+
+void group_sources(Builder& builder, Op& op) {
+  const std::vector<Tuple> before = op.sources;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i].size() < 2 || is_in_one_group(builder.routine(), before[i])) continue;
+    const std::size_t twin =
+        std::ranges::find_if(before, [&](const Tuple& t) { return std::ranges::equal(t, before[i]); }) - before.begin();
+    const Tuple group = twin < i ? op.sources[twin] : builder.routine().add_group(before[i].size());
+    if (twin == i) builder.copy(group, before[i]);
+    std::ranges::copy(group, op.sources[i].begin());
+  }
+}
+
+/// Merges the two sides of a copy, with their whole groups, where no row would have to hold two things at once.
+class Coalescer {
+ public:
+  explicit Coalescer(Routine& routine)
+      : routine_{routine}, ranges_{live_ranges(routine, true)}, groups_(ranges_.size()) {
+    for (u32 id = 0; id < ranges_.size(); ++id) {
+      const Variable& variable = routine.variables[id];
+      merged_into_.push_back(id);
+      std::vector<u32>& group = groups_[variable.group];
+      group.resize(std::max<std::size_t>(group.size(), variable.offset + 1));
+      group[variable.offset] = id;
+    }
+  }
+
+  u32 find(u32 id) {
+    while (merged_into_[id] != id) id = merged_into_[id] = merged_into_[merged_into_[id]];
+    return id;
+  }
+
+  void try_merge(u32 a, u32 b) {
+    a = find(a);
+    b = find(b);
+    const auto size_of = [this](u32 id) {
+      return std::pair{groups_[routine_.variables[id].group].size(), ranges_[id].segments().size()};
+    };
+    if (size_of(a) < size_of(b)) std::swap(a, b);
+    const std::vector<u32>& large = groups_[routine_.variables[a].group];
+    const std::vector<u32>& small = groups_[routine_.variables[b].group];
+    const std::size_t shift = static_cast<u8>(routine_.variables[a].offset - routine_.variables[b].offset);
+    if (&large == &small || shift % small.size() != 0 || shift + small.size() > large.size()) return;
+    for (std::size_t i = 0; i < small.size(); ++i) {
+      if (ranges_[large[shift + i]].conflicts(ranges_[small[i]])) return;
+    }
+    for (std::size_t i = 0; i < small.size(); ++i) {
+      ranges_[large[shift + i]].add(ranges_[small[i]]);
+      merged_into_[small[i]] = large[shift + i];
+    }
+  }
+
+ private:
+  Routine& routine_;
+  std::vector<LiveRange> ranges_;
+  std::vector<std::vector<u32>> groups_;
+  std::vector<u32> merged_into_;
+};
+
+}  // namespace
+
+void form_groups(Routine& routine, Context& context) {
+  for (const BasicBlock& block : routine.blocks) {
+    for (const Op& op : block.code) {
+      for (const Tuple& result : op.results) {
+        for (std::size_t i = 1; i < result.size(); ++i) {
+          routine.variables[result[i].id].group = result[0].id;
+          routine.variables[result[i].id].offset = i;
+        }
+      }
+    }
+  }
+  Builder builder{routine, context};
+  for (BlockId id = 0; id < routine.blocks.size(); ++id) {
+    Code& code = routine.blocks[id].code;
+    for (auto op = code.begin(); op != code.end(); ++op) {
+      builder.move_to(id, op);
+      group_sources(builder, *op);
+    }
+  }
+}
+
+void coalesce(Routine& routine) {
+  const std::vector<double> weights = block_weights(routine);
+  std::vector<std::pair<double, const Op*>> copies;
+  for (BlockId id = 0; id < routine.blocks.size(); ++id) {
+    for (const Op& op : routine.blocks[id].code) {
+      if (op.role() == Role::copy && op.sources[0][0].is_variable() && !op.sources[0][0].inverted)
+        copies.emplace_back(weights[id], &op);
+    }
+  }
+  std::ranges::stable_sort(copies, std::greater{}, [](const auto& copy) { return copy.first; });
+  Coalescer coalescer{routine};
+  for (const auto& [weight, copy] : copies) coalescer.try_merge(copy->result().id, copy->sources[0][0].id);
+
+  const auto rename = [&](Value& v) { v.id = coalescer.find(v.id); };
+  for (BasicBlock& block : routine.blocks) {
+    for (Op& op : block.code) {
+      for_each_use(op, rename);
+      for_each_def(op, rename);
+    }
+    block.code.remove_if([](const Op& op) { return op.role() == Role::copy && op.results[0] == op.sources[0]; });
+  }
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,53 @@
+#include "isa/lower/schedule/pressure.h"
+
+#include <algorithm>
+
+namespace heddle::lower {
+
+Pressure::Pressure(const Routine& routine, std::span<const Code::iterator> ops, std::set<u32>& live)
+    : lives_read_(ops.size()), rows_written_(ops.size()), profile_(ops.size()) {
+  const auto takes_row = [&](u32 id) {
+    return routine.variables[id].kind == Value::Kind::word && !routine.variables[id].uniform;
+  };
+  std::erase_if(live, [&](u32 id) { return !takes_row(id); });
+  std::map<u32, u32> current;
+  for (u32 op = ops.size(); op-- > 0;) {
+    for_each_def(*ops[op], [&](Value v) {
+      if (takes_row(v.id)) live.insert(v.id);
+    });
+    profile_[op] = static_cast<int>(live.size());
+    for_each_def(*ops[op], [&](Value v) {
+      rows_written_[op] += static_cast<int>(live.erase(v.id));
+      current.erase(v.id);
+    });
+    for_each_use(*ops[op], [&](Value v) {
+      if (!takes_row(v.id)) return;
+      const auto [entry, is_new] = current.emplace(v.id, lives_.size());
+      if (is_new) lives_.push_back({.outlives = !live.insert(v.id).second});
+      std::vector<u32>& readers = lives_[entry->second].readers;
+      if (!readers.empty() && readers.back() == op) return;
+      readers.push_back(op);
+      lives_read_[op].push_back(entry->second);
+    });
+  }
+  for (Life& life : lives_) std::ranges::reverse(life.readers);
+}
+
+int Pressure::peak() const { return profile_.empty() ? 0 : std::ranges::max(profile_); }
+
+int Pressure::growth(u32 op) const {
+  const auto ends_here = [this](u32 life) { return !lives_[life].outlives && lives_[life].readers.size() == 1; };
+  return rows_written_[op] - static_cast<int>(std::ranges::count_if(lives_read_[op], ends_here));
+}
+
+void Pressure::place(u32 op, u32 first) {
+  for (u32 between = first; between < op; ++between) profile_[between] += rows_written_[op];
+  for (const u32 index : lives_read_[op]) {
+    Life& life = lives_[index];
+    life.readers.erase(std::ranges::lower_bound(life.readers, op));
+    if (life.outlives) continue;
+    for (u32 between = life.readers.empty() ? first : life.readers.back(); between < op; ++between) --profile_[between];
+  }
+}
+
+}  // namespace heddle::lower

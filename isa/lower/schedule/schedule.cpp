@@ -1,0 +1,166 @@
+#include <algorithm>
+
+#include "isa/lower/analysis/liveness.h"
+#include "isa/lower/passes.h"
+#include "isa/lower/schedule/dependences.h"
+#include "isa/lower/schedule/pressure.h"
+
+namespace heddle::lower {
+namespace {
+
+/// These keep the time linear in the length of a block.
+constexpr std::size_t max_run_ops = 2048;
+constexpr u32 lookahead_ops = 256;
+
+/// Rows that other ops leave free while loads are still to come.
+constexpr int rows_kept_for_loads = 4;
+/// What a source in the reuse cache is worth, in cycles of critical path.
+constexpr u32 reuse_bonus = 12;
+
+/// Places ops one by one: whichever can issue first, and among those the one with the longest path after it.
+class ListScheduler {
+ public:
+  ListScheduler(std::span<const Code::iterator> ops, Pressure pressure, const Target& target, int rows)
+      : ops_{ops},
+        target_{target},
+        rows_{rows},
+        graph_{ops, target},
+        pressure_{std::move(pressure)},
+        ready_at_(ops.size()),
+        placed_(ops.size()),
+        leads_to_load_(ops.size()) {
+    for (u32 op = ops.size(); op-- > 0;) {
+      const auto& successors = graph_.nodes[op].successors;
+      loads_left_ += is_far_load(*ops[op]) ? 1 : 0;
+      leads_to_load_[op] = is_far_load(*ops[op]) ||
+                           std::ranges::any_of(successors, [&](const auto& edge) { return leads_to_load_[edge.to]; });
+    }
+  }
+
+  std::vector<Code::iterator> run() {
+    std::vector<Code::iterator> order;
+    while (first_ < ops_.size()) {
+      const u32 op = choose();
+      place(op);
+      order.push_back(ops_[op]);
+    }
+    return order;
+  }
+
+ private:
+  u64& free_at(Pipe pipe) { return free_at_[static_cast<unsigned>(pipe)]; }
+
+  /// The ALU's simplest ops may go to the multiplier instead, where that is as quick.
+  bool prefers_multiplier(u32 op) {
+    const PipeConfig& multiplier = target_.pipe(Pipe::imad);
+    const PipeConfig& alu = target_.pipe(Pipe::alu);
+    return free_at(Pipe::alu) > std::max({now_, ready_at_[op], free_at(Pipe::imad)}) &&
+           fits_either_integer_pipe(*ops_[op]) && multiplier.lanes >= alu.lanes &&
+           multiplier.latency_cycles <= alu.latency_cycles;
+  }
+
+  u64 issue_time(u32 op) {
+    return std::max({now_, ready_at_[op], free_at(prefers_multiplier(op) ? Pipe::imad : graph_.nodes[op].timing.pipe)});
+  }
+
+  u32 priority(u32 op) const {
+    const Op& candidate = *ops_[op];
+    u32 priority = graph_.nodes[op].height;
+    if (previous_ == nullptr || previous_->code != candidate.code || candidate.role() != Role::compute) return priority;
+    for (std::size_t i = 0; i < std::min(candidate.sources.size(), previous_->sources.size()); ++i) {
+      if (candidate.sources[i] == previous_->sources[i] && candidate.sources[i][0].is_variable())
+        priority += reuse_bonus;
+    }
+    return priority;
+  }
+
+  u32 choose() {
+    u32 best = first_;
+    u64 best_time = issue_time(best);
+    u32 best_priority = priority(best);
+    int peak = pressure_.after(first_);
+    for (u32 op = first_ + 1; op < std::min<std::size_t>(ops_.size(), first_ + lookahead_ops); ++op) {
+      if (placed_[op]) continue;
+      const int room = rows_ - peak - (loads_left_ > 0 && !leads_to_load_[op] ? rows_kept_for_loads : 0);
+      peak = std::max(peak, pressure_.after(op));
+      if (graph_.nodes[op].predecessors > 0) continue;
+      const u64 time = issue_time(op);
+      if (time > best_time || (time == best_time && priority(op) <= best_priority) ||
+          pressure_.growth(op) > std::max(room, 0))
+        continue;
+      best = op;
+      best_time = time;
+      best_priority = priority(op);
+    }
+    return best;
+  }
+
+  void place(u32 op) {
+    const u64 time = issue_time(op);
+    ops_[op]->on_multiplier = prefers_multiplier(op);
+    const Timing timing = timing_of(*ops_[op], target_);
+    free_at(timing.pipe) = time + timing.busy_cycles;
+    now_ = time + 1;
+    for (const auto& edge : graph_.nodes[op].successors) {
+      --graph_.nodes[edge.to].predecessors;
+      ready_at_[edge.to] = std::max(ready_at_[edge.to], time + edge.cycles);
+    }
+    pressure_.place(op, first_);
+    placed_[op] = true;
+    previous_ = &*ops_[op];
+    loads_left_ -= is_far_load(*previous_) ? 1 : 0;
+    while (first_ < ops_.size() && placed_[first_]) ++first_;
+  }
+
+  std::span<const Code::iterator> ops_;
+  const Target& target_;
+  int rows_;
+  Dependences graph_;
+  Pressure pressure_;
+  std::vector<u64> ready_at_;
+  std::vector<bool> placed_;
+  std::vector<bool> leads_to_load_;
+  std::array<u64, pipe_count> free_at_{};
+  const Op* previous_ = nullptr;
+  u64 now_ = 0;
+  u32 first_ = 0;
+  unsigned loads_left_ = 0;
+};
+
+/// Visits each block in runs of bounded length, the last run first.
+template <class Visit>
+void for_each_run(Routine& routine, Visit visit) {
+  const Liveness liveness{routine};
+  for (BasicBlock& block : routine.blocks) {
+    std::vector<Code::iterator> ops;
+    for (auto op = block.code.begin(); op != block.code.end(); ++op) ops.push_back(op);
+    const std::vector<u32> on_exit = liveness.on_exit(block);
+    std::set<u32> live{on_exit.begin(), on_exit.end()};
+    for (std::size_t end = ops.size(); end > 0;) {
+      const std::size_t count = std::min(end, max_run_ops);
+      end -= count;
+      const auto run = std::span{ops}.subspan(end, count);
+      visit(block.code, run, Pressure{routine, run, live});
+    }
+  }
+}
+
+}  // namespace
+
+unsigned peak_pressure(Routine& routine) {
+  int peak = 0;
+  for_each_run(routine, [&](Code& /*code*/, std::span<const Code::iterator> /*run*/, const Pressure& pressure) {
+    peak = std::max(peak, pressure.peak());
+  });
+  return peak;
+}
+
+void schedule(Routine& routine, const Target& target, unsigned rows) {
+  for_each_run(routine, [&](Code& code, std::span<const Code::iterator> run, Pressure pressure) {
+    const auto end = std::next(run.back());
+    for (const auto op : ListScheduler{run, std::move(pressure), target, static_cast<int>(rows)}.run())
+      code.splice(end, code, op);
+  });
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,90 @@
+#include <array>
+#include <set>
+
+#include "isa/lower/select/select.h"
+
+namespace heddle::lower {
+namespace {
+
+struct Selector {
+  std::string_view name;
+  void (*select)(Activation&, const Spelling&);
+};
+
+/// Every other instruction works on registers alone.
+constexpr auto selectors = std::to_array<Selector>({
+    {"mov", select_move},
+    {"ld", select_load},
+    {"ldu", select_load},
+    {"st", select_store},
+    {"atom", select_atomic},
+    {"red", select_atomic},
+    {"prefetch", select_prefetch},
+    {"prefetchu", select_prefetch},
+    {"createpolicy", select_cache_policy},
+    {"applypriority", select_cache_policy},
+    {"discard", select_cache_policy},
+    {"cvta", select_address_conversion},
+    {"isspacep", select_space_test},
+    {"cp", select_async_copy},
+    {"mbarrier", select_mbarrier},
+    {"ldmatrix", select_matrix_access},
+    {"stmatrix", select_matrix_access},
+    {"wmma", select_wmma},
+    {"bra", select_branch},
+    {"brx", select_branch_table},
+    {"call", select_call},
+    {"ret", select_leave},
+    {"exit", select_leave},
+    {"trap", select_leave},
+    {"brkpt", select_leave},
+    {"bar", select_barrier},
+    {"barrier", select_barrier},
+    {"membar", select_fence},
+    {"fence", select_fence},
+    {"nanosleep", select_sleep},
+});
+
+/// A guard becomes a branch around the instruction; predication brings it back after the passes in SSA form.
+void select_statement(Activation& activation, const ptx::Statement& statement) {
+  activation.begin(statement);
+  Builder& builder = activation.builder();
+  const Spelling spelling{statement.spelling};
+  const bool is_skipped = statement.guard && spelling.name() != "bra";
+  const BlockId after = is_skipped ? builder.add_block() : nowhere;
+  if (is_skipped) builder.branch(!activation.read_predicate(*statement.guard), after);
+  const auto* selector = std::ranges::find(selectors, spelling.name(), &Selector::name);
+  (selector == selectors.end() ? select_compute : selector->select)(activation, spelling);
+  if (is_skipped) builder.fall_into(after);
+}
+
+void home_addressed_parameters(Activation& activation) {
+  const ptx::Function& function = activation.function();
+  std::set<u32> addressed;
+  for (const ptx::Statement& statement : function.body) {
+    for (const ptx::Operand& operand : statement.operands) {
+      if (operand.kind == ptx::Operand::Kind::variable) addressed.insert(operand.index);
+    }
+  }
+  for (const u32 parameter : function.parameters) {
+    if (addressed.contains(parameter)) activation.move_to_local(parameter);
+  }
+}
+
+}  // namespace
+
+void select_body(Activation& activation) {
+  const ptx::Function& function = activation.function();
+  Builder& builder = activation.builder();
+  if (!function.is_kernel) home_addressed_parameters(activation);
+  std::vector<bool> is_labelled(function.body.size() + 1);
+  for (const ptx::Label& label : function.labels) is_labelled[label.statement] = true;
+  for (u32 index = 0; index < function.body.size(); ++index) {
+    if (is_labelled[index]) builder.fall_into(activation.block_at(index));
+    if (std::ranges::binary_search(function.rolled, index)) builder.routine().blocks[builder.block()].rolled = true;
+    select_statement(activation, function.body[index]);
+  }
+  builder.fall_into(activation.end_block());
+}
+
+}  // namespace heddle::lower

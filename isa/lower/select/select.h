@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+
+#include "isa/lower/select/activation.h"
+
+/// Instruction selection. Each function takes the activation's current statement.
+namespace heddle::lower {
+
+// body.cpp
+void select_body(Activation& activation);
+
+// flow.cpp
+void select_branch(Activation& activation, const Spelling& spelling);
+void select_branch_table(Activation& activation, const Spelling& spelling);
+void select_leave(Activation& activation, const Spelling& spelling);
+void select_barrier(Activation& activation, const Spelling& spelling);
+void select_fence(Activation& activation, const Spelling& spelling);
+void select_sleep(Activation& activation, const Spelling& spelling);
+
+struct Case {
+  u32 key;
+  BlockId block;
+};
+/// Ends the block with a search among `cases`, which are sorted and not empty. Other keys go to one of them.
+void dispatch(Builder& builder, Value key, std::span<const Case> cases);
+
+// call.cpp
+void select_call(Activation& activation, const Spelling& spelling);
+void select_callee(Unit& unit, Unit::Callee callee);
+
+// move.cpp
+void select_move(Activation& activation, const Spelling& spelling);
+void select_address_conversion(Activation& activation, const Spelling& spelling);
+void select_space_test(Activation& activation, const Spelling& spelling);
+/// The elements of an operand, packed as they lie in memory.
+Tuple pack(Activation& activation, const ptx::Operand& operand, const ptx::Type& element, unsigned count);
+void unpack(Activation& activation, const ptx::Operand& operand, const ptx::Type& element, unsigned count,
+            const Tuple& packed);
+
+// compute.cpp
+void select_compute(Activation& activation, const Spelling& spelling);
+
+// memory.cpp
+void select_load(Activation& activation, const Spelling& spelling);
+void select_store(Activation& activation, const Spelling& spelling);
+void select_atomic(Activation& activation, const Spelling& spelling);
+void select_prefetch(Activation& activation, const Spelling& spelling);
+void select_cache_policy(Activation& activation, const Spelling& spelling);
+
+// asynchronous.cpp
+void select_async_copy(Activation& activation, const Spelling& spelling);
+void select_mbarrier(Activation& activation, const Spelling& spelling);
+
+// matrix.cpp
+void select_matrix_access(Activation& activation, const Spelling& spelling);
+void select_wmma(Activation& activation, const Spelling& spelling);
+void require_tensor_cores(const Activation& activation, const Operation& operation);
+
+}  // namespace heddle::lower

@@ -1,0 +1,92 @@
+#include "isa/lower/select/unit.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+#include "isa/lower/select/select.h"
+#include "support/error.h"
+
+namespace heddle::lower {
+namespace {
+
+constexpr u32 dynamic_shared_alignment = 16;
+
+/// Finds the variables that a kernel, or anything that it may call, names.
+class Reach {
+ public:
+  Reach(const ptx::Module& module, const ptx::Function& entry) : module_{module}, pending_{&entry} {
+    while (!pending_.empty()) {
+      const ptx::Function& function = *pending_.back();
+      pending_.pop_back();
+      for (const ptx::Statement& statement : function.body) {
+        for (const ptx::Operand& operand : statement.operands) visit(operand, statement.spelling.starts_with("call"));
+      }
+    }
+  }
+
+  const std::set<u32>& variables() const { return variables_; }
+
+ private:
+  void visit(const ptx::Operand& operand, bool is_callee) {
+    if (operand.kind == ptx::Operand::Kind::variable) variables_.insert(operand.index);
+    if (operand.kind == ptx::Operand::Kind::function) add_function(operand.index);
+    if (operand.kind == ptx::Operand::Kind::reg && is_callee && !std::exchange(calls_indirectly_, true)) {
+      for (u32 index = 0; index < module_.functions.size(); ++index) {
+        if (module_.functions[index].address_taken) add_function(index);
+      }
+    }
+    for (const ptx::Operand& element : operand.elements) visit(element, false);
+  }
+
+  void add_function(u32 index) {
+    if (functions_.insert(index).second) pending_.push_back(&module_.functions[index]);
+  }
+
+  const ptx::Module& module_;
+  std::vector<const ptx::Function*> pending_;
+  std::set<u32> functions_;
+  std::set<u32> variables_;
+  bool calls_indirectly_ = false;
+};
+
+void lay_out_shared_memory(Unit& unit, const ptx::Function& entry) {
+  const Reach reach{unit.module, entry};
+  u64 end = 0;
+  u32 dynamic_alignment = 1;
+  std::vector<u32> dynamic;
+  for (const u32 index : reach.variables()) {
+    const ptx::Variable& variable = unit.module.variables[index];
+    if (variable.space != ptx::StateSpace::shared) continue;
+    if (variable.is_extern) {
+      dynamic.push_back(index);
+      dynamic_alignment = std::max({dynamic_alignment, dynamic_shared_alignment, variable.alignment});
+      continue;
+    }
+    unit.shared_addresses[index] = round_up(end, variable.alignment);
+    end = round_up(end, variable.alignment) + variable.bytes;
+    if (end > max_shared_bytes) {
+      throw InputError(unit.module.file, entry.line,
+                       fmt::format("'{}' needs more than {} bytes of shared memory", entry.name, max_shared_bytes));
+    }
+  }
+  unit.shared_bytes = round_up(end, dynamic_alignment);
+  for (const u32 index : dynamic) unit.shared_addresses[index] = unit.shared_bytes;
+}
+
+}  // namespace
+
+Unit select(const ptx::Module& module, const ptx::Function& entry, Context& context) {
+  Unit unit{module, context};
+  lay_out_shared_memory(unit, entry);
+  Builder builder{unit.routines.emplace_back(), context};
+  builder.start(builder.add_block());
+  Activation kernel{unit, builder, entry, nullptr};
+  select_body(kernel);
+  builder.add("exit");
+  for (std::size_t done = 0; done < unit.callees.size(); ++done) select_callee(unit, unit.callees[done]);
+  return unit;
+}
+
+}  // namespace heddle::lower

@@ -1,0 +1,75 @@
+#include "isa/timing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace heddle {
+namespace {
+
+/// An exact quotient or root that is one instruction here is a subroutine of about this many on a chip.
+constexpr unsigned subroutine_instructions = 40;
+
+u16 whole_cycles(double cycles) { return static_cast<u16>(std::clamp(std::round(cycles), 1.0, 30000.0)); }
+
+bool is_subroutine(std::string_view spelling) {
+  const bool is_exact =
+      spelling.find("approx") == std::string_view::npos && spelling.find("seed") == std::string_view::npos;
+  return is_exact && (spelling.starts_with("div.") || spelling.starts_with("rem.") || spelling.starts_with("sqrt.") ||
+                      spelling.starts_with("rcp."));
+}
+
+/// A pipe of 32-bit lanes takes two turns for a product of 64 bits, or any other result of that width.
+unsigned passes_of(std::string_view spelling, const Operation& operation) {
+  if (operation.pipe == Pipe::fp64 || operation.results.empty() || spelling.starts_with("mov.")) return 1;
+  return operation.results[0].rows == 2 || spelling.starts_with("mul.hi.") || spelling.starts_with("mad.hi.") ? 2 : 1;
+}
+
+Pipe home_of(const Target& target, Pipe pipe) {
+  return pipe != Pipe::none && target.pipe(pipe).shares != Pipe::none ? target.pipe(pipe).shares : pipe;
+}
+
+}  // namespace
+
+Timing pipe_timing(const Target& target, Pipe pipe, unsigned passes) {
+  const PipeConfig& config = target.pipe(pipe);
+  const u16 busy = whole_cycles(warp_size / config.lanes * passes);
+  return {pipe, busy, whole_cycles(config.latency_cycles)};
+}
+
+unsigned tensor_rate(const TensorConfig& tensor, TensorType type) {
+  const std::array rates{0U,
+                         tensor.f16_fma_per_cycle,
+                         tensor.bf16_fma_per_cycle,
+                         tensor.tf32_fma_per_cycle,
+                         tensor.f64_fma_per_cycle,
+                         tensor.fp8_fma_per_cycle,
+                         tensor.int8_fma_per_cycle,
+                         tensor.int4_fma_per_cycle,
+                         tensor.b1_fma_per_cycle};
+  return rates[static_cast<unsigned>(type)];
+}
+
+Timing operation_timing(const Target& target, std::string_view spelling, const Operation& operation) {
+  if (operation.tensor_type != TensorType::none) {
+    const double busy =
+        static_cast<double>(operation.tensor_fmas) / std::max(1U, tensor_rate(target.tensor, operation.tensor_type));
+    return {Pipe::tensor, whole_cycles(busy), whole_cycles(target.pipe(Pipe::tensor).latency_cycles + busy)};
+  }
+  if (is_subroutine(spelling)) {
+    Timing timing = pipe_timing(target, spelling.ends_with("f64") ? Pipe::fp64 : Pipe::alu, subroutine_instructions);
+    timing.latency_cycles = std::max(timing.busy_cycles, whole_cycles(timing.latency_cycles * subroutine_instructions));
+    return timing;
+  }
+  const bool is_absent = operation.pipe == Pipe::fp16 && !target.instructions.f16_arithmetic;
+  const bool is_conversion =
+      spelling.starts_with("cvt.") && !target.instructions.packed_conversions && operation.pipe == Pipe::alu;
+  return pipe_timing(target, is_absent || is_conversion ? Pipe::xu : operation.pipe, passes_of(spelling, operation));
+}
+
+unsigned dependent_issue_cycles(const Target& target, const Timing& producer, Pipe consumer, bool as_guard) {
+  if (as_guard) return producer.latency_cycles + target.guard_cycles;
+  return producer.latency_cycles +
+         (home_of(target, producer.pipe) == home_of(target, consumer) ? 0 : target.bypass_cycles);
+}
+
+}  // namespace heddle
