@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "isa/lower/select/qualifiers.h"
 #include "isa/lower/select/select.h"
 
