@@ -191,7 +191,8 @@ void resolve_lanes(const Warp& warp, const Instruction& instruction, LaneMask la
 void resolve(const Warp& warp, const Instruction& instruction, LaneMask lanes, Access& access) {
   const MemoryOp& op = instruction.memory;
   if (op.action == Action::async_copy && instruction.sources[2].kind != Operand::Kind::none) {
-    return resolve_partial_copy(warp, instruction, lanes, access);
+    resolve_partial_copy(warp, instruction, lanes, access);
+    return;
   }
   if (is_matrix_access(op) && lanes != 0) {
     const unsigned matrices = (op.action == Action::load_matrix ? instruction.results[0] : instruction.sources[1]).rows;

@@ -39,14 +39,15 @@ void end_complete_meetings(Warp& warp) {
 /// Lets the lanes at the innermost convergence barrier that has any go on without the others.
 bool abandon_meeting(Warp& warp) {
   auto& meetings = warp.divergence.meetings;
-  for (auto meeting = meetings.rbegin(); meeting != meetings.rend(); ++meeting) {
-    const LaneMask present = meeting->lanes & lanes_waiting(warp, convergence, meeting->barrier);
-    if (present == 0) continue;
-    end_wait(warp, convergence, meeting->barrier, present);
-    meeting->lanes &= ~present;
-    return true;
-  }
-  return false;
+  const auto present = [&](const Rendezvous& meeting) {
+    return meeting.lanes & lanes_waiting(warp, convergence, meeting.barrier);
+  };
+  const auto meeting = std::ranges::find_if(meetings.rbegin(), meetings.rend(), present);
+  if (meeting == meetings.rend()) return false;
+  const LaneMask leaving = present(*meeting);
+  end_wait(warp, convergence, meeting->barrier, leaving);
+  meeting->lanes &= ~leaving;
+  return true;
 }
 
 /// Keeps what the paths that wait for `members` offer to each other, before any of them can overwrite it.
@@ -100,7 +101,7 @@ void arrive_if_whole(Warp& warp, unsigned number) {
 /// Makes the last ready path active, together with all others that are ready at its instruction.
 bool activate_ready_path(Warp& warp) {
   auto& paths = warp.divergence.paths;
-  const auto ready = std::find_if(paths.rbegin(), paths.rend(), [](const Path& path) { return path.wait == turn; });
+  const auto ready = std::ranges::find(paths.rbegin(), paths.rend(), turn, &Path::wait);
   if (ready == paths.rend()) return false;
   warp.pc = ready->pc;
   warp.active = 0;

@@ -53,7 +53,10 @@ void branch(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   if (lanes == 0) return;
   // The earlier of two paths runs first, so that it can catch up with the other.
   const bool backward = instruction.target <= from;
-  if (lanes != warp.active && !backward) return park(warp, {instruction.target, lanes});
+  if (lanes != warp.active && !backward) {
+    park(warp, {instruction.target, lanes});
+    return;
+  }
   if (lanes != warp.active) park(warp, {warp.pc, warp.active & ~lanes});
   warp.pc = instruction.target;
   if (backward && !warp.divergence.paths.empty()) count_iteration(warp, from);

@@ -143,7 +143,8 @@ void Interpreter::run_slice(Warp& warp, GlobalMemory& memory, InstructionCounts&
 void Interpreter::access_memory(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory) {
   if (instruction.memory.action == MemoryOp::Action::prefetch) return;
   if (instruction.memory.action == MemoryOp::Action::async_copy) {
-    return copy_to_shared(warp, instruction, lanes, memory);
+    copy_to_shared(warp, instruction, lanes, memory);
+    return;
   }
   Access access;
   resolve(warp, instruction, lanes, access);

@@ -32,14 +32,14 @@ void load_elements(LaneMask lanes, const LaneAddresses& addresses, MemoryView me
   if (lanes != all_lanes) {
     for (const unsigned lane : SetBits{lanes}) {
       std::memcpy(&elements, cell_at(memory, addresses[lane]), bytes);
-      for (unsigned row = 0; row < Count; ++row) results[row][lane] = u32(elements[row]);
+      for (unsigned row = 0; row < Count; ++row) results[row][lane] = elements[row];
     }
     return;
   }
   const u64 reach = addresses.back() - addresses[0];
   if (reach == 0 && has_stride(addresses, 0)) {
     std::memcpy(&elements, cell_at(memory, addresses[0]), bytes);
-    for (unsigned row = 0; row < Count; ++row) results[row].fill(u32(elements[row]));
+    for (unsigned row = 0; row < Count; ++row) results[row].fill(elements[row]);
     return;
   }
   Packed<Element, Count> packed;
@@ -53,7 +53,7 @@ void load_elements(LaneMask lanes, const LaneAddresses& addresses, MemoryView me
   }
   for (unsigned lane = 0; lane < warp_size; ++lane) {
 #pragma GCC unroll 4
-    for (unsigned row = 0; row < Count; ++row) results[row][lane] = u32(packed[lane * Count + row]);
+    for (unsigned row = 0; row < Count; ++row) results[row][lane] = packed[lane * Count + row];
   }
 }
 
@@ -95,35 +95,44 @@ void store_matrices(const MemoryOp& op, LaneMask lanes, const LaneAddresses& add
   }
 }
 
-void load_any(const MemoryOp& op, LaneMask lanes, const LaneAddresses& addresses, MemoryView memory, Row* results) {
-  if (op.action == MemoryOp::Action::load_matrix) return load_matrices(op, lanes, addresses, memory, results);
-  if (op.bytes == 4) return load_elements<u32, 1>(lanes, addresses, memory, results);
-  if (op.bytes == 16) return load_elements<u32, 4>(lanes, addresses, memory, results);
-  if (op.bytes == 8) return load_elements<u32, 2>(lanes, addresses, memory, results);
-  if (op.bytes == 2 && op.sign_extend) return load_elements<s16, 1>(lanes, addresses, memory, results);
-  if (op.bytes == 2) return load_elements<u16, 1>(lanes, addresses, memory, results);
-  if (op.sign_extend) return load_elements<s8, 1>(lanes, addresses, memory, results);
-  load_elements<u8, 1>(lanes, addresses, memory, results);
+void extend_signs(unsigned bytes, LaneMask lanes, Row& values) {
+  const u32 sign = 1U << (8 * bytes - 1);
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    values[lane] -= (lanes & lane_bits[lane]) == 0 ? 0 : 2 * (values[lane] & sign);
+  }
 }
 
-void store_any(const MemoryOp& op, LaneMask lanes, const LaneAddresses& addresses, MemoryView memory, const Row* data) {
-  if (op.action == MemoryOp::Action::store_matrix) return store_matrices(op, lanes, addresses, memory, data);
-  if (op.bytes == 4) return store_elements<u32, 1>(lanes, addresses, memory, data);
-  if (op.bytes == 16) return store_elements<u32, 4>(lanes, addresses, memory, data);
-  if (op.bytes == 8) return store_elements<u32, 2>(lanes, addresses, memory, data);
-  if (op.bytes == 2) return store_elements<u16, 1>(lanes, addresses, memory, data);
-  store_elements<u8, 1>(lanes, addresses, memory, data);
-}
+/// The code for one size of access.
+struct Mover {
+  void (*load)(LaneMask, const LaneAddresses&, MemoryView, Row*);
+  void (*store)(LaneMask, const LaneAddresses&, MemoryView, const Row*);
+};
+
+template <class Element, unsigned Count>
+constexpr Mover mover{Vectorised<load_elements<Element, Count>>::best,
+                      Vectorised<store_elements<Element, Count>>::best};
+
+/// By the logarithm of the size.
+constexpr Mover movers[] = {mover<u8, 1>, mover<u16, 1>, mover<u32, 1>, mover<u32, 2>, mover<u32, 4>};
 
 }  // namespace
 
 void load_lanes(const MemoryOp& op, LaneMask lanes, const LaneAddresses& addresses, MemoryView memory, Row* results) {
-  Vectorised<load_any>::best(op, lanes, addresses, memory, results);
+  if (op.action == MemoryOp::Action::load_matrix) {
+    Vectorised<load_matrices>::best(op, lanes, addresses, memory, results);
+  } else {
+    movers[std::countr_zero(op.bytes)].load(lanes, addresses, memory, results);
+    if (op.sign_extend && op.bytes < 4) extend_signs(op.bytes, lanes, *results);
+  }
 }
 
 void store_lanes(const MemoryOp& op, LaneMask lanes, const LaneAddresses& addresses, MemoryView memory,
                  const Row* data) {
-  Vectorised<store_any>::best(op, lanes, addresses, memory, data);
+  if (op.action == MemoryOp::Action::store_matrix) {
+    store_matrices(op, lanes, addresses, memory, data);
+  } else {
+    movers[std::countr_zero(op.bytes)].store(lanes, addresses, memory, data);
+  }
 }
 
 void update_lanes(const MemoryOp& op, LaneMask lanes, const LaneAddresses& addresses, MemoryView memory,

@@ -107,7 +107,8 @@ u32 find_nth_set(u32 mask, u32 base, s32 offset) {
   if (offset == 0) return base < 32 && (mask >> base & 1) != 0 ? base : ~0U;
   const s32 step = offset > 0 ? 1 : -1;
   for (u32 position = base; position < 32; position += step) {
-    if ((mask >> position & 1) != 0 && (offset -= step) == 0) return position;
+    if ((mask >> position & 1) != 0) offset -= step;
+    if (offset == 0) return position;
   }
   return ~0U;
 }

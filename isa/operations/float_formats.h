@@ -56,7 +56,8 @@ inline float rounded_to_integer(float value) {
 template <bool Greatest, class Float>
 Float extreme(Float a, Float b) {
   const auto tie = std::bit_cast<Float>(Greatest ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
-  const Float ordered = (Greatest ? a > b : a < b) ? a : b;
+  const bool first = Greatest ? a > b : a < b;
+  const Float ordered = first ? a : b;
   const Float number = a == b ? tie : ordered;
   return std::isnan(b) ? a : number;
 }

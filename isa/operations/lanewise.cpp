@@ -11,9 +11,8 @@ void negate_integer(const Row* from, unsigned rows, Row* __restrict to) {
   for (unsigned lane = 0; lane < warp_size; ++lane) to[1][lane] = ~from[1][lane] + u32{from[0][lane] == 0};
 }
 
-void modify_rows(const Row* from, Operand source, OperandType type, Row* __restrict to) {
+void modify_floats(const Row* from, Operand source, OperandType type, Row* __restrict to) {
   using enum OperandType::Class;
-  if (type.type == integer || type.type == bits) return negate_integer(from, type.rows, to);
   const u32 signs = type.type == f32 || type.type == f64 ? f32_sign : 0x80008000;
   const u32 keep = source.absolute ? ~signs : ~0U;
   const u32 flip = source.negate ? signs : 0;
@@ -34,7 +33,11 @@ void blend(Row* __restrict to, const Row* from, unsigned rows, LaneMask lanes) {
 
 const Row* modified_rows(const Warp& warp, Operand source, OperandType type, Row* scratch) {
   if (source.kind == Operand::Kind::none) return zero_rows.data();
-  Vectorised<modify_rows>::best(warp.rows(source), source, type, scratch);
+  if (type.type == OperandType::Class::integer || type.type == OperandType::Class::bits) {
+    Vectorised<negate_integer>::best(warp.rows(source), type.rows, scratch);
+  } else {
+    Vectorised<modify_floats>::best(warp.rows(source), source, type, scratch);
+  }
   return scratch;
 }
 

@@ -68,10 +68,13 @@ class Source {
   using Scratch = std::array<Row, operand_type<T>.rows>;
 
   /// The scratch rows are apart from this object, so that the object can live in the host's registers.
-  Source(const Warp& warp, const Operand& source, Scratch& scratch)
-      : rows_(__builtin_expect(source.kind == Operand::Kind::none || source.negate || source.absolute, 0) != 0
-                  ? modified_rows(warp, source, operand_type<T>, scratch.data())
-                  : warp.rows(source)) {}
+  Source(const Warp& warp, const Operand& source, Scratch& scratch) {
+    if (source.kind == Operand::Kind::none || source.negate || source.absolute) [[unlikely]] {
+      rows_ = modified_rows(warp, source, operand_type<T>, scratch.data());
+    } else {
+      rows_ = warp.rows(source);
+    }
+  }
 
   T operator[](unsigned lane) const {
     if constexpr (sizeof(T) == 8) {

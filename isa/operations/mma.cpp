@@ -266,8 +266,8 @@ void multiply_in_quad_pairs(Warp& warp, const Instruction& instruction, LaneMask
 }
 
 TensorType tensor_type_of(ScalarType type) {
-  if (is_integer(type))
-    return type == ScalarType::b1 ? TensorType::b1 : integer_bits(type) == 4 ? TensorType::int4 : TensorType::int8;
+  if (type == ScalarType::b1) return TensorType::b1;
+  if (is_integer(type)) return integer_bits(type) == 4 ? TensorType::int4 : TensorType::int8;
   return std::array{TensorType::f16, TensorType::bf16, TensorType::tf32, TensorType::none,
                     TensorType::f64, TensorType::fp8,  TensorType::fp8}[u32(type) - u32(ScalarType::f16)];
 }

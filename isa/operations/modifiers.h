@@ -7,28 +7,12 @@
 namespace heddle {
 
 /// The type suffixes. An integer type's number is twice the logarithm of its bits, plus 1 if it is signed.
+// clang-format off
 enum class ScalarType : u32 {
-  b1,
-  u2 = 2,
-  s2,
-  u4,
-  s4,
-  u8,
-  s8,
-  u16,
-  s16,
-  u32,
-  s32,
-  u64,
-  s64,
-  f16,
-  bf16,
-  tf32,
-  f32,
-  f64,
-  e4m3,
-  e5m2
+  b1, s1, u2, s2, u4, s4, u8, s8, u16, s16, u32, s32, u64, s64,
+  f16, bf16, tf32, f32, f64, e4m3, e5m2,
 };
+// clang-format on
 
 constexpr bool is_integer(ScalarType type) { return type <= ScalarType::s64; }
 constexpr bool is_signed(ScalarType type) { return (u32(type) & 1) != 0; }
