@@ -21,11 +21,6 @@ unsigned response_sectors(const Transaction& response, const Hints& hints) {
   return atomic != nullptr && atomic->returns_results ? operand_sectors(response, *atomic) : 0;
 }
 
-/// A pipelined input holds a packet in each stage, besides those in its queue.
-Inbox input_of(const CrossbarDirectionConfig& direction) {
-  return {direction.input_entries + direction.latency_cycles - 1, direction.latency_cycles};
-}
-
 }  // namespace
 
 void CrossbarDirectionConfig::describe(Parameters& p) {
@@ -58,8 +53,13 @@ class Crossbar::Wire {
 
 /// One port of the crossbar: an input of one switch, and an output of the other.
 struct Crossbar::Station {
-  Station(Sleeper sleeper, double bytes_in, double bytes_out, unsigned output_entries)
-      : sleeper(sleeper), in(bytes_in), out(bytes_out), room(output_entries) {}
+  /// The output's pipeline holds a packet in each stage, besides those in its queue.
+  Station(Sleeper sleeper, double bytes_in, double bytes_out, const CrossbarDirectionConfig& output)
+      : sleeper(sleeper),
+        in(bytes_in),
+        out(bytes_out),
+        stages(output.latency_cycles - 1),
+        room(output.output_entries + stages) {}
 
   /// Whether `output` takes this input's packet now. If not, it will call the input in its turn.
   bool win(Station& output) {
@@ -75,9 +75,10 @@ struct Crossbar::Station {
 
   /// Puts a packet that has won this output on its way.
   template <class Port>
-  void deliver(Port& port, Transaction& packet, Cycle due) {
+  void deliver(Port& port, Transaction& packet, Cycle start) {
     const Cycle now = sleeper.now();
-    if (due == now && outbox.size() == 0 && last_sent != now && port.can_send()) {
+    const Cycle due = start + stages;
+    if (due == now && outbox.empty() && last_sent != now && port.can_send()) {
       port.send(packet);
       after_send();
       return;
@@ -88,7 +89,7 @@ struct Crossbar::Station {
 
   template <class Port>
   void drain(Port& port) {
-    if (outbox.size() == 0) return;
+    if (outbox.empty()) return;
     if (last_sent != sleeper.now() && outbox.send(port, sleeper.now())) after_send();
     sleeper.wake_at(outbox.next_try(port));
   }
@@ -115,6 +116,7 @@ struct Crossbar::Station {
   Wire out;
   Cycle input_free = 0;
   Cycle last_sent = never;
+  const unsigned stages;
   unsigned room;
   bool granted = false;
   Outbox outbox;
@@ -160,10 +162,10 @@ struct Crossbar::Client : Station {
   Client(Crossbar& crossbar, Group& group, u16 index)
       : Station({crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); }},
                 crossbar.config_.request.client_bytes_per_cycle, crossbar.config_.response.client_bytes_per_cycle,
-                crossbar.config_.response.output_entries),
+                crossbar.config_.response),
         group(group),
         index(index),
-        port(fmt::format("from_client_{}", index).c_str(), sleeper, input_of(crossbar.config_.request), group) {}
+        port(fmt::format("from_client_{}", index).c_str(), sleeper, {crossbar.config_.request.input_entries}, group) {}
 
   Group& group;
   const u16 index;
@@ -174,8 +176,8 @@ struct Crossbar::Target : Station {
   Target(Crossbar& crossbar, unsigned index)
       : Station({crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); }},
                 crossbar.config_.response.target_bytes_per_cycle, crossbar.config_.request.target_bytes_per_cycle,
-                crossbar.config_.request.output_entries),
-        port(fmt::format("to_target_{}", index).c_str(), sleeper, input_of(crossbar.config_.response)) {
+                crossbar.config_.request),
+        port(fmt::format("to_target_{}", index).c_str(), sleeper, {crossbar.config_.response.input_entries}) {
     port.on_revoke = [&crossbar](u64 first, u64 last) {
       for (const auto& client : crossbar.clients_) client->port.initiator().invalidate_direct_mem_ptr(first, last);
     };

@@ -30,9 +30,22 @@ class Throttle {
   Span booked_until_ = 0;
 };
 
+/// Asks the host to bring some bytes into its caches. With tens of thousands of transactions in flight, waiting for
+/// the host's memory would take most of the run time, so blocks ask a modelled cycle before they need them.
+inline void prefetch(const void* start, unsigned bytes) {
+  constexpr unsigned host_line_bytes = 64;
+  for (unsigned offset = 0; offset < bytes; offset += host_line_bytes) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+}
+
+/// The same for a transaction's attributes, and the first members of a type derived from it.
+inline void prefetch(const Transaction& transaction) { prefetch(&transaction, sizeof transaction + sizeof(Hints)); }
+
 /// What waits to leave by one port, in order. Its user enforces any limit.
 class Outbox {
  public:
+  bool empty() const { return queue_.next_cycle() == never; }
   unsigned size() const { return queue_.size(); }
   void post(Transaction& transaction, Cycle due) { queue_.push(&transaction, due); }
 
@@ -42,6 +55,13 @@ class Outbox {
     if (!queue_.ready(now) || !port.can_send()) return false;
     port.send(*queue_.pop());
     return true;
+  }
+
+  /// The same for an entry that has waited long, and that its receiver will look at.
+  template <class Port>
+  bool prefetch_and_send(Port& port, Cycle now) {
+    if (queue_.ready(now)) prefetch(*queue_.front());
+    return send(port, now);
   }
 
   /// When to try again. A port that may not send wakes its owner itself.

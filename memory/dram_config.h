@@ -47,6 +47,7 @@ struct DramConfig {
   Timing timing;
   Refresh refresh = Refresh::all_bank;
 
+  double controller_ns = 0;
   unsigned request_entries = 4;
   unsigned read_entries = 64;
   unsigned write_entries = 64;

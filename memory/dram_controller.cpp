@@ -16,6 +16,7 @@ DramController::DramController(const sc_core::sc_module_name& name, const DramCo
       rows_to_channels_(config.pseudo_channels),
       rows_to_banks_(config.banks()),
       row_shift_(std::countr_zero(config.row_bytes / line_bytes)),
+      controller_cycles_(config.cycles(config.controller_ns)),
       config_(config) {
   for (unsigned i = 0; i < ports; ++i) {
     ports_.emplace_back(new Port{{}, {fmt::format("in_{}", i).c_str(), tick_, {config.request_entries}, *this}});
@@ -27,6 +28,7 @@ DramController::DramController(const sc_core::sc_module_name& name, const DramCo
 
 void DramController::tick() {
   const Cycle now = tick_.now();
+  move_data();
   bool made_progress = false;  // then a request that is left at a port may get in on the next edge
   for (unsigned i = 0, port = first_port_; i < ports_.size(); ++i) {
     const bool accepted = ports_[port]->in.peek() != nullptr && accept(port);
@@ -37,8 +39,12 @@ void DramController::tick() {
   Cycle next = never;
   for (PseudoChannel& channel : channels_) {
     while (channel.scheduler.next_decision() <= now) made_progress |= schedule(channel);
-    while (channel.reading.ready(now)) finish_read(channel.reading.pop());
-    next = std::min({next, channel.scheduler.next_decision(), channel.reading.next_cycle()});
+    while (channel.replies.ready(now)) {
+      const auto [read, port] = channel.replies.pop();
+      prefetch(*read);
+      port->responses.post(*read, now);
+    }
+    next = std::min({next, channel.scheduler.next_decision(), channel.replies.next_cycle()});
   }
   for (const auto& port : ports_) {
     made_progress |= port->responses.send(port->in, now);
@@ -69,12 +75,18 @@ bool DramController::accept(unsigned port_index) {
   port.in.take();
   const auto [bank, row] = rows_to_banks_.deal(channel_row);
   const u8 bursts = bursts_for_sectors_[count_sectors(sectors_of(request, nullptr))];
-  scheduler.add({&request, row, static_cast<u8>(bank), bursts, static_cast<u8>(port_index), request.is_write()},
-                tick_.now());
+  scheduler.add(
+      {request.is_write() ? nullptr : &request, row, static_cast<u8>(bank), bursts, static_cast<u8>(port_index)},
+      tick_.now());
+  move_data();
+  request.set_response_status(tlm::TLM_OK_RESPONSE);
   if (request.is_write()) {
     apply_write(request, &store_[request.get_address()]);
-    request.set_response_status(tlm::TLM_OK_RESPONSE);
     port.responses.post(request, 0);
+  } else {
+    prefetch(&store_[request.get_address()], request.get_data_length());
+    prefetch(request.get_data_ptr(), request.get_data_length());
+    unmoved_ = &request;
   }
   return true;
 }
@@ -85,26 +97,18 @@ bool DramController::schedule(PseudoChannel& channel) {
   if (!booking) return false;
   const DramScheduler::Request& request = booking->request;
   ++(booking->row_hit ? row_hits_ : activates_);
-  (request.is_write ? bytes_written_ : bytes_read_) += u64{request.bursts} * config_.burst_bytes();
+  (request.is_write() ? bytes_written_ : bytes_read_) += u64{request.bursts} * config_.burst_bytes();
   uncounted_bus_cycles_ += request.bursts * config_.burst_cycles;
   busy_cycles_ += uncounted_bus_cycles_ / config_.pseudo_channels;
   uncounted_bus_cycles_ %= config_.pseudo_channels;
-  if (!request.is_write) {
-    const auto& read = *static_cast<const Transaction*>(request.owner);
-    for (unsigned offset = 0; offset < read.get_data_length(); offset += 64) {  // for the host's caches
-      __builtin_prefetch(&store_[read.get_address() + offset]);
-      __builtin_prefetch(read.get_data_ptr() + offset, 1);
-    }
-    channel.reading.push(request, booking->data_end);
+  if (!request.is_write()) {
+    channel.replies.push({request.read, ports_[request.port].get()}, booking->data_end + controller_cycles_);
   }
   return true;
 }
 
-void DramController::finish_read(const DramScheduler::Request& request) {
-  auto& read = *static_cast<Transaction*>(request.owner);
-  apply_read(read, &store_[read.get_address()]);
-  read.set_response_status(tlm::TLM_OK_RESPONSE);
-  ports_[request.port]->responses.post(read, 0);
+void DramController::move_data() {
+  if (Transaction* read = std::exchange(unmoved_, nullptr)) apply_read(*read, &store_[read->get_address()]);
 }
 
 void DramController::blocking(Transaction& transaction, sc_core::sc_time& delay) {
@@ -112,7 +116,8 @@ void DramController::blocking(Transaction& transaction, sc_core::sc_time& delay)
   if (transaction.is_response_error()) return;
   apply_access(transaction, &store_[transaction.get_address()]);
   transaction.set_dmi_allowed(true);
-  delay += tick_.clock().duration(config_.cycles(config_.timing.rcd_read_ns + config_.timing.cl_ns));
+  delay +=
+      tick_.clock().duration(config_.cycles(config_.timing.rcd_read_ns + config_.timing.cl_ns) + controller_cycles_);
 }
 
 unsigned DramController::debug(Transaction& transaction) {

@@ -11,8 +11,8 @@
 
 namespace heddle {
 
-/// The controller of one DRAM channel. It takes reads and writes within one line. A write is acknowledged when it
-/// enters the write buffer, and every later read sees it.
+/// The controller of one DRAM channel. It takes reads and writes within one line. They take effect in the order
+/// in which they are accepted, and a write is acknowledged as it enters the write buffer.
 class DramController : public sc_core::sc_module, private UntimedTarget {
  public:
   /// `store` holds the bytes of every channel, by address; `map` tells where an address lies within this one.
@@ -27,15 +27,19 @@ class DramController : public sc_core::sc_module, private UntimedTarget {
     Outbox responses;
     TargetPort in;
   };
+  struct Reply {
+    Transaction* read;
+    Port* port;
+  };
   struct PseudoChannel {
-    TimedFifo<DramScheduler::Request> reading;
+    TimedFifo<Reply> replies;
     DramScheduler scheduler;
   };
 
   void tick();
   bool accept(unsigned port_index);
   bool schedule(PseudoChannel& channel);
-  void finish_read(const DramScheduler::Request& request);
+  void move_data();
   tlm::tlm_response_status check(const Transaction& request) const;
 
   void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
@@ -45,6 +49,7 @@ class DramController : public sc_core::sc_module, private UntimedTarget {
   Sleeper tick_;
   std::vector<std::unique_ptr<Port>> ports_;
   std::vector<PseudoChannel> channels_;
+  Transaction* unmoved_ = nullptr;  // the last read accepted, while the host fetches its bytes
   unsigned first_port_ = 0;
   const std::span<u8> store_;
   const AddressMap map_;
@@ -52,8 +57,9 @@ class DramController : public sc_core::sc_module, private UntimedTarget {
   const Dealer rows_to_banks_;
   const unsigned row_shift_;
   std::array<u8, sectors_per_line + 1> bursts_for_sectors_{};
-  const DramConfig config_;
+  const unsigned controller_cycles_;
   unsigned uncounted_bus_cycles_ = 0;
+  const DramConfig config_;
 
   CounterSet counters_;
   Counter bytes_read_{counters_, "dram__bytes_read", "bytes read from DRAM"};

@@ -36,16 +36,16 @@ void DramScheduler::add(const Request& request, Cycle now) {
   const Link entry = std::exchange(free_, entries_[free_].next);
   Link* place = place_for(request, now);
   entries_[entry] = {request, now, std::exchange(*place, entry)};
-  Queue& target = queue(request.is_write);
+  Queue& target = queue(request.is_write());
   ++target.size;
   target.waiting_banks |= u64{1} << request.bank;
-  if (request.is_write) last_write_arrival_ = now;
+  if (request.is_write()) last_write_arrival_ = now;
   plan(now);
 }
 
 /// Behind the last request to the same row, or first if its row is open; but never ahead of one out of patience.
 DramScheduler::Link* DramScheduler::place_for(const Request& request, Cycle now) {
-  Link* link = &queue(request.is_write).heads[request.bank];
+  Link* link = &queue(request.is_write()).heads[request.bank];
   Link* place = open_rows_[request.bank] == request.row ? link : nullptr;
   while (*link != no_entry) {
     Entry& other = entries_[*link];

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "interconnect/payload.h"
 #include "memory/dram_timing.h"
 
 namespace heddle {
@@ -12,12 +13,13 @@ namespace heddle {
 class DramScheduler {
  public:
   struct Request {
-    void* owner = nullptr;  // handed back with the booking
+    Transaction* read = nullptr;  // null for a write, which has been answered
     u32 row = 0;
     u8 bank = 0;
     u8 bursts = 1;
     u8 port = 0;
-    bool is_write = false;
+
+    bool is_write() const { return read == nullptr; }
   };
   struct Booking {
     Request request;

@@ -8,8 +8,7 @@ void L2SliceConfig::describe(Parameters& p) {
   constexpr Parameters::Range<unsigned> depth{1, 4096};
   p.add("slice_kib", slice_kib, {2, 16384}, "capacity of one slice");
   p.add("ways", ways, {1, L2Array::most_ways}, "lines in each set");
-  p.add("hit_cycles", hit_cycles, {1, 2000}, "L2 cycles from a request to its response on a hit");
-  p.add("miss_cycles", miss_cycles, {1, 2000}, "L2 cycles that the way to the DRAM controller and back adds");
+  p.add("hit_cycles", hit_cycles, {2, 2000}, "L2 cycles from a request to its response on a hit");
   p.add("fill_bytes", fill_bytes, {sector_bytes, line_bytes}, "the aligned block that a read miss fetches");
   p.add("bytes_per_cycle", bytes_per_cycle, {1, line_bytes}, "bandwidth of a slice's data banks");
   p.add("partial_write_cycles", partial_write_cycles, {0, 100}, "least time of a write that covers part of a sector");
@@ -21,7 +20,7 @@ void L2SliceConfig::describe(Parameters& p) {
   p.add("response_entries", response_entries, depth, "responses that may wait at a port before look-ups stall");
   p.add("miss_entries", miss_entries, depth, "requests that may wait for DRAM, and as many for the other partition");
   p.add("memory_entries", memory_entries, depth, "requests that may wait to leave for DRAM before misses stall");
-  p.add("link_cycles", link_cycles, {1, 2000}, "L2 cycles from one partition to the other");
+  p.add("link_cycles", link_cycles, {1, 2000}, "L2 cycles to the other partition and back");
   p.add("link_bytes_per_cycle", link_bytes_per_cycle, {1, 1024}, "bandwidth from a slice to its twin");
   p.add("link_header_bytes", link_header_bytes, {0, 128}, "what a packet takes of that link besides its data");
   p.require(

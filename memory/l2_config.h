@@ -9,7 +9,6 @@ struct L2SliceConfig {
   unsigned slice_kib = 128;
   unsigned ways = 16;
   unsigned hit_cycles = 30;
-  unsigned miss_cycles = 30;
   unsigned fill_bytes = 32;
   double bytes_per_cycle = 64;
   double partial_write_cycles = 1;

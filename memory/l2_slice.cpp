@@ -16,9 +16,6 @@ unsigned widen(unsigned sectors, unsigned bytes) {
   return bytes == line_bytes ? all_sectors : sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1;
 }
 
-/// A pipeline holds a request in each stage, besides those in its queue.
-Inbox pipeline(unsigned entries, unsigned cycles) { return {entries + cycles - 1, cycles}; }
-
 }  // namespace
 
 void L2Slice::Transfer::prepare(tlm::tlm_command command, u64 line_address, unsigned run, u8* line_data, bool masked) {
@@ -36,15 +33,14 @@ void L2Slice::Transfer::prepare(tlm::tlm_command command, u64 line_address, unsi
   sectors = run;
 }
 
-L2Slice::TwinLink::TwinLink(L2Slice& slice, const L2SliceConfig& config)
-    : from("from_twin", slice.tick_, pipeline(config.request_entries, config.link_cycles), slice),
-      to("to_twin", slice.tick_, {.latency_cycles = config.link_cycles}) {}
+L2Slice::TwinLink::TwinLink(L2Slice& slice)
+    : from{{}, {}, {"from_twin", slice.tick_, {1}, slice}}, to("to_twin", slice.tick_) {}
 
 L2Slice::L2Slice(const sc_core::sc_module_name& name, const L2SliceConfig& config, Clock& clock,
                  const L2SliceRole& role, std::pmr::memory_resource& host_memory)
     : sc_module(name),
       tick_(clock, [this] { tick(); }),
-      twin_(role.has_twin ? std::make_unique<TwinLink>(*this, config) : nullptr),
+      twin_(role.has_twin ? std::make_unique<TwinLink>(*this) : nullptr),
       map_(role.map),
       index_(role.index),
       sector_span_(Throttle::span_of(sector_bytes / config.bytes_per_cycle)),
@@ -54,39 +50,94 @@ L2Slice::L2Slice(const sc_core::sc_module_name& name, const L2SliceConfig& confi
       link_header_span_(Throttle::span_of(config.link_header_bytes / config.link_bytes_per_cycle)),
       config_(config),
       array_(config.sets(), config.ways, host_memory),
-      from_crossbar_("from_crossbar", tick_, pipeline(config.request_entries, config.hit_cycles), *this),
-      to_memory_("to_memory", tick_, {.latency_cycles = config.miss_cycles}) {
+      crossbar_{{}, {}, {"from_crossbar", tick_, {1}, *this}},
+      to_memory_("to_memory", tick_) {
   to_memory_.on_revoke = [this](u64 first, u64 last) {
-    from_crossbar_.initiator().invalidate_direct_mem_ptr(first, last);
+    crossbar_.port.initiator().invalidate_direct_mem_ptr(first, last);
   };
 }
 
 void connect_twins(L2Slice& one, L2Slice& other) {
   for (const auto& [from, to] : {std::pair{&one, &other}, std::pair{&other, &one}}) {
-    connect(from->twin_->to, to->twin_->from);
+    connect(from->twin_->to, to->twin_->from.port);
     from->twin_->holder.bind(*to);
   }
 }
 
 void L2Slice::tick() {
   const Cycle now = tick_.now();
+  finish_readouts();
   const bool banks_free = banks_.free_cycle() <= now;
-  while (to_memory_.peek() != nullptr) on_memory_response(static_cast<Transfer&>(to_memory_.take()));
-  while (twin_ && twin_->to.peek() != nullptr) on_twin_response(twin_->to.take());
+  for (Transfer* fill : landed_) on_fill(*fill);
+  landed_.clear();
+  take_responses();
+  admit(crossbar_, false);
+  if (twin_) admit(twin_->from, true);
   // A request that lacks room is tried again when a response comes or something leaves.
   bool made_progress = !banks_free || look_up_one();
   Cycle next = send_all(made_progress);
-  if (made_progress) {
-    const Cycle arrival = std::min(from_crossbar_.next_arrival(), twin_ ? twin_->from.next_arrival() : never);
-    if (arrival <= now) next = std::min(next, banks_.free_cycle());
+  const auto await = [&](const Entrance& entrance) {
+    const Cycle due = entrance.lookups.next_cycle();
+    if (due > now || made_progress) next = std::min(next, std::max(due, banks_.free_cycle()));
+    if (entrance.port.next_arrival() <= now && has_room(entrance)) next = now;
+  };
+  await(crossbar_);
+  if (twin_) await(twin_->from);
+  tick_.wake_at(readouts_.empty() && landed_.empty() ? next : now);
+}
+
+void L2Slice::take_responses() {
+  while (to_memory_.peek() != nullptr) {
+    auto& transfer = static_cast<Transfer&>(to_memory_.take());
+    if (transfer.is_read()) {
+      land(transfer);
+    } else {
+      retire_write_back(transfer);
+    }
   }
-  tick_.wake_at(next);
+  while (twin_ && twin_->to.peek() != nullptr) {
+    Transaction& response = twin_->to.take();
+    if (response.is_read() && typeid(response) == typeid(Transfer)) {
+      land(static_cast<Transfer&>(response));
+    } else {
+      --outstanding_[1];
+      crossbar_.responses.post(response, 0);
+    }
+  }
+}
+
+void L2Slice::admit(Entrance& entrance, bool from_twin) {
+  if (entrance.port.peek() == nullptr || !has_room(entrance)) return;
+  Transaction& transaction = entrance.port.take();
+  Request request{&transaction, 0, Kind::read, from_twin};
+  if (!transaction.is_read()) request.kind = transaction.is_write() ? Kind::write : Kind::atomic;
+  const auto status = check_line_access(transaction, AddressMap::most_bytes);
+  if (status != tlm::TLM_OK_RESPONSE ||
+      (request.kind == Kind::atomic && transaction.get_extension<Atomic>() == nullptr)) [[unlikely]] {
+    transaction.set_response_status(status);
+    respond(request, tick_.now(), 0);
+    return;
+  }
+  const auto* hints = transaction.get_extension<Hints>();
+  request.sectors = sectors_of(transaction, hints);
+  const u32 line_number = transaction.get_address() / line_bytes;
+  const AddressMap::Place home = map_.slice_of(line_number);
+  L2Array::Set& set = array_.set_of(home.line);
+  prefetch(&set, sizeof set);
+  const Hints::Source source = hints != nullptr && !from_twin ? hints->source : Hints::Source::other;
+  entrance.lookups.push({.request = request,
+                         .set = &set,
+                         .line_number = line_number,
+                         .caching = hints != nullptr ? hints->caching : Hints::Caching::normal,
+                         .from_sm = source == Hints::Source::global || source == Hints::Source::local,
+                         .at_home = !twin_ || home.unit == index_},
+                        tick_.now() + config_.hit_cycles - 2);
 }
 
 bool L2Slice::look_up_one() {
-  if (!twin_) return look_up(from_crossbar_, false);
+  if (!twin_) return look_up(crossbar_, 1);
   for (const bool from_twin : {twin_->goes_first, !twin_->goes_first}) {
-    if (look_up(from_twin ? twin_->from : from_crossbar_, from_twin)) {
+    if (from_twin ? look_up(twin_->from, 1 + config_.link_cycles) : look_up(crossbar_, 1)) {
       twin_->goes_first = !from_twin;
       return true;
     }
@@ -94,67 +145,47 @@ bool L2Slice::look_up_one() {
   return false;
 }
 
+bool L2Slice::look_up(Entrance& entrance, unsigned response_stages) {
+  if (!entrance.lookups.ready(tick_.now()) || entrance.responses.size() >= config_.response_entries + response_stages) {
+    return false;
+  }
+  const Lookup& lookup = entrance.lookups.front();
+  if (!(lookup.at_home ? serve_at_home(lookup) : serve_from_copy(lookup))) return false;
+  entrance.lookups.pop();
+  return true;
+}
+
 Cycle L2Slice::send_all(bool& made_progress) {
   const Cycle now = tick_.now();
   Cycle next = never;
   const auto send = [&](Outbox& outbox, auto& port) {
-    if (outbox.size() == 0) return;
-    made_progress |= outbox.send(port, now);
+    made_progress |= outbox.prefetch_and_send(port, now);
     next = std::min(next, outbox.next_try(port));
   };
   if (twin_) {
     while (twin_->invalidating.ready(now)) {
-      responses_.post(*twin_->invalidating.pop(), now);
+      crossbar_.responses.post(*twin_->invalidating.pop(), now);
       --outstanding_[0];
       made_progress = true;
     }
     next = twin_->invalidating.next_cycle();
-    send(twin_->requests, twin_->to);
-    send(twin_->responses, twin_->from);
+    if (!twin_->requests.empty()) send(twin_->requests, twin_->to);
+    if (!twin_->from.responses.empty()) send(twin_->from.responses, twin_->from.port);
   }
-  send(responses_, from_crossbar_);
-  send(memory_requests_, to_memory_);
+  if (!crossbar_.responses.empty()) send(crossbar_.responses, crossbar_.port);
+  if (!memory_requests_.empty()) send(memory_requests_, to_memory_);
   return next;
 }
 
-bool L2Slice::look_up(TargetPort& port, bool from_twin) {
-  Transaction* transaction = port.peek();
-  if (transaction == nullptr || (from_twin ? twin_->responses : responses_).size() >= config_.response_entries) {
-    return false;
-  }
-  Request request{transaction, 0, Kind::read, from_twin};
-  const auto status = check_line_access(*transaction, AddressMap::most_bytes);
-  if (!transaction->is_read()) request.kind = transaction->is_write() ? Kind::write : Kind::atomic;
-  if (status != tlm::TLM_OK_RESPONSE ||
-      (request.kind == Kind::atomic && transaction->get_extension<Atomic>() == nullptr)) [[unlikely]] {
-    port.take().set_response_status(status);
-    respond(request, tick_.now(), 0);
-    return true;
-  }
-  const auto* hints = transaction->get_extension<Hints>();
-  request.sectors = sectors_of(*transaction, hints);
-  const u64 address = line_of(transaction->get_address());
-  const AddressMap::Place home = map_.slice_of(address / line_bytes);
-  L2Array::Set& set = array_.set_of(home.line);
-  const Hints::Caching caching = hints != nullptr ? hints->caching : Hints::Caching::normal;
-  const bool from_sm = !from_twin && hints != nullptr &&
-                       (hints->source == Hints::Source::global || hints->source == Hints::Source::local);
-  const u64 earlier_hits = hits_.value();
-  if (twin_ && home.unit != index_ ? !serve_from_copy(request, address, set, caching)
-                                   : !serve_at_home(request, address, set, caching)) {
-    return false;
-  }
-  port.take();
-  count(request, from_sm, hits_.value() - earlier_hits);
-  return true;
-}
-
-void L2Slice::count(const Request& request, bool from_sm, unsigned hits) {
+void L2Slice::count(const Lookup& lookup, unsigned hit_sectors) {
+  const Request& request = lookup.request;
   const unsigned sectors = count_sectors(request.sectors);
+  const unsigned hits = request.kind == Kind::write ? 0 : count_sectors(request.sectors & hit_sectors);
   ++requests_;
   sectors_ += sectors;
+  hits_ += hits;
   if (request.from_twin) twin_sectors_ += sectors;
-  if (!from_sm) return;
+  if (!lookup.from_sm) return;
   if (request.kind == Kind::read) {
     sm_reads_ += sectors;
     sm_read_hits_ += hits;
@@ -163,28 +194,30 @@ void L2Slice::count(const Request& request, bool from_sm, unsigned hits) {
   }
 }
 
-bool L2Slice::serve_at_home(const Request& request, u64 address, L2Array::Set& set, Hints::Caching caching) {
-  const std::optional<Line> line = L2Array::find(set, address);
-  if (!line || !is_read_hit(request, *line)) {
+bool L2Slice::serve_at_home(const Lookup& lookup) {
+  const std::optional<Line> line = L2Array::find(*lookup.set, lookup.address());
+  if (!line || !is_read_hit(lookup.request, *line)) {
     if (outstanding_[0] >= config_.miss_entries || memory_requests_.size() >= config_.memory_entries) return false;
-    if (!line && array_.idle_ways(set) == 0) return false;
+    if (!line && array_.idle_ways(*lookup.set) == 0) return false;
   }
-  serve(request, line ? *line : allocate(set, address), false, caching);
+  serve(lookup, line ? *line : allocate(*lookup.set, lookup.address()));
   return true;
 }
 
-bool L2Slice::serve_from_copy(const Request& request, u64 address, L2Array::Set& set, Hints::Caching caching) {
-  const std::optional<Line> line = L2Array::find(set, address);
+bool L2Slice::serve_from_copy(const Lookup& lookup) {
+  const Request& request = lookup.request;
+  const std::optional<Line> line = L2Array::find(*lookup.set, lookup.address());
   if (!line || !is_read_hit(request, *line)) {
     if (outstanding_[1] >= config_.miss_entries || twin_->requests.size() >= config_.request_entries) return false;
     if (!line && memory_requests_.size() >= config_.memory_entries) return false;
   }
   // A copy never takes a set's last idle way: the twin's requests might wait for it, while it waits for the twin.
-  const L2Array::Ways idle = array_.idle_ways(set);
+  const L2Array::Ways idle = array_.idle_ways(*lookup.set);
   if (request.kind == Kind::read && (line || (idle & (idle - 1)) != 0)) {
-    serve(request, line ? *line : allocate(set, address), true, caching);
+    serve(lookup, line ? *line : allocate(*lookup.set, lookup.address()));
     return true;
   }
+  count(lookup, 0);
   if (line) array_.forget(*line);
   ++outstanding_[1];
   const unsigned data_sectors = request.kind == Kind::read ? 0 : count_sectors(request.sectors);
@@ -192,8 +225,9 @@ bool L2Slice::serve_from_copy(const Request& request, u64 address, L2Array::Set&
   return true;
 }
 
-void L2Slice::serve(const Request& request, Line line, bool is_copy, Hints::Caching caching) {
-  if (caching == Hints::Caching::evict_first || caching == Hints::Caching::no_allocate) {
+void L2Slice::serve(const Lookup& lookup, Line line) {
+  const Request& request = lookup.request;
+  if (lookup.caching == Hints::Caching::evict_first || lookup.caching == Hints::Caching::no_allocate) {
     array_.make_oldest(line);
   } else {
     array_.make_newest(line);
@@ -201,21 +235,22 @@ void L2Slice::serve(const Request& request, Line line, bool is_copy, Hints::Cach
   const unsigned valid = line.sectors().valid;
   const unsigned absent = request.kind == Kind::write ? 0 : request.sectors & ~valid;
   if (absent == 0 && !line.is_busy()) {
-    if (request.kind != Kind::write) hits_ += count_sectors(request.sectors);
+    count(lookup, valid);
     perform(request, line);
     return;
   }
-  Miss& miss = miss_of(line, is_copy);
-  if (request.kind != Kind::write) hits_ += count_sectors(request.sectors & (valid | miss.pending));
+  Miss& miss = miss_of(line, !lookup.at_home);
+  count(lookup, valid | miss.pending);
   occupy(Throttle::cycle);
   fetch(miss, widen(absent & ~miss.pending, config_.fill_bytes) & ~valid & ~miss.pending);
   miss.waiting.push_back(request);
-  ++outstanding_[is_copy ? 1 : 0];
+  ++outstanding_[miss.is_copy ? 1 : 0];
 }
 
 L2Slice::Line L2Slice::allocate(L2Array::Set& set, u64 address) {
   const Line line = array_.oldest(set, array_.idle_ways(set));
   if (line.sectors().dirty != 0) write_back(line);
+  before_overwriting(line);
   array_.assign(line, address);
   return line;
 }
@@ -244,6 +279,7 @@ void L2Slice::fetch(Miss& miss, unsigned sectors) {
     if (masked) array_.expand_dirty_bytes(miss.line, TLM_BYTE_DISABLED, fill.enables.data());
     fill.prepare(tlm::TLM_READ_COMMAND, miss.line.address(), run, array_.bytes(miss.line), masked);
     fill.miss = &miss;
+    fill.set = miss.line.set;
     if (miss.is_copy) {
       twin_->requests.post(fill, cross_link(tick_.now(), 0));
     } else {
@@ -252,23 +288,10 @@ void L2Slice::fetch(Miss& miss, unsigned sectors) {
   }
 }
 
-void L2Slice::on_memory_response(Transfer& transfer) {
-  if (transfer.is_read()) {
-    on_fill(transfer);
-    return;
-  }
-  transfer.sectors = 0;
-  while (!write_backs_.empty() && write_backs_.front()->sectors == 0) write_backs_.pop()->release();
-  unsettled_write_backs_ = std::min(unsettled_write_backs_, write_backs_.size());
-}
-
-void L2Slice::on_twin_response(Transaction& response) {
-  if (typeid(response) == typeid(Transfer)) {
-    on_fill(static_cast<Transfer&>(response));
-    return;
-  }
-  --outstanding_[1];
-  responses_.post(response, 0);
+void L2Slice::land(Transfer& fill) {
+  prefetch(fill.miss, sizeof(Miss));
+  prefetch(fill.set, sizeof(L2Array::Set));
+  landed_.push_back(&fill);
 }
 
 void L2Slice::on_fill(Transfer& fill) {
@@ -300,19 +323,37 @@ void L2Slice::on_fill(Transfer& fill) {
 }
 
 void L2Slice::perform(const Request& request, Line line) {
-  Transaction& transaction = *request.transaction;
-  transaction.set_response_status(tlm::TLM_OK_RESPONSE);
   if (request.kind != Kind::read) {
     modify(request, line);
     return;
   }
-  apply_read(transaction, array_.bytes(line) + transaction.get_address() % line_bytes, request.sectors);
+  prefetch(*request.transaction);
+  prefetch(array_.bytes(line), line_bytes);
+  readouts_.push_back({request.transaction, array_.bytes(line), request.sectors});
   if (request.from_twin) line.set->exclusive &= ~line.bit();
   const unsigned sectors = count_sectors(request.sectors);
-  respond(request, occupy(sectors * sector_span_), sectors);
+  respond(request, occupy(sectors * sector_span_) + 1, sectors);
+}
+
+void L2Slice::finish_readouts() {
+  for (const auto& [read, line_data, sectors] : readouts_) {
+    apply_read(*read, line_data + read->get_address() % line_bytes, sectors);
+    read->set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+  readouts_.clear();
+}
+
+void L2Slice::before_overwriting(Line line) {
+  for (const Readout& readout : readouts_) {
+    if (readout.line_data == array_.bytes(line)) {
+      finish_readouts();
+      return;
+    }
+  }
 }
 
 void L2Slice::modify(const Request& request, Line line) {
+  before_overwriting(line);
   Transaction& transaction = *request.transaction;
   u8* bytes = array_.bytes(line) + transaction.get_address() % line_bytes;
   const unsigned sectors = count_sectors(request.sectors);
@@ -329,10 +370,11 @@ void L2Slice::modify(const Request& request, Line line) {
     result_sectors = atomic.returns_results ? sectors : 0;
   }
   occupy(span);
-  const Cycle done = request.kind == Kind::write ? tick_.now() : banks_.free_cycle() - 1;
+  transaction.set_response_status(tlm::TLM_OK_RESPONSE);
+  const Cycle done = request.kind == Kind::write ? tick_.now() + 1 : banks_.free_cycle();
   if (!request.from_twin && invalidate_copy(line)) {
     ++outstanding_[0];
-    twin_->invalidating.push(&transaction, done + 2 * Cycle{config_.link_cycles});
+    twin_->invalidating.push(&transaction, done + config_.link_cycles);
   } else {
     respond(request, done, result_sectors);
   }
@@ -361,9 +403,9 @@ std::optional<L2Slice::Line> L2Slice::find(u64 address) {
 
 void L2Slice::respond(const Request& request, Cycle due, unsigned data_sectors) {
   if (request.from_twin) {
-    twin_->responses.post(*request.transaction, cross_link(due, data_sectors));
+    twin_->from.responses.post(*request.transaction, cross_link(due, data_sectors) + config_.link_cycles);
   } else {
-    responses_.post(*request.transaction, due);
+    crossbar_.responses.post(*request.transaction, due);
   }
 }
 
@@ -392,6 +434,12 @@ void L2Slice::write_back(Line line) {
     ++unsettled_write_backs_;
   }
   line.set_sectors(state.valid, 0);
+}
+
+void L2Slice::retire_write_back(Transfer& write) {
+  write.sectors = 0;
+  while (!write_backs_.empty() && write_backs_.front()->sectors == 0) write_backs_.pop()->release();
+  unsettled_write_backs_ = std::min(unsettled_write_backs_, write_backs_.size());
 }
 
 Cycle L2Slice::occupy(Throttle::Span span) {

@@ -30,11 +30,14 @@ struct L2SliceRole {
 /// and those to one line that come by one port take effect in order.
 class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTarget {
  public:
+  /// From the arrival of a fill to the response, less the edge that any hop takes.
+  static constexpr unsigned fill_cycles = 2;
+
   L2Slice(const sc_core::sc_module_name& name, const L2SliceConfig& config, Clock& clock,
           const L2SliceRole& role = L2SliceRole{},
           std::pmr::memory_resource& host_memory = *std::pmr::new_delete_resource());
 
-  TargetPort& from_crossbar() { return from_crossbar_; }
+  TargetPort& from_crossbar() { return crossbar_.port; }
   InitiatorPort& to_memory() { return to_memory_; }
   /// Joins two slices whose roles have a twin.
   friend void connect_twins(L2Slice& one, L2Slice& other);
@@ -50,8 +53,20 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
     bool from_twin;
   };
 
+  /// A request on its way through the tag pipeline.
+  struct Lookup {
+    Request request;
+    L2Array::Set* set;
+    u32 line_number;
+    Hints::Caching caching;
+    bool from_sm;
+    bool at_home;
+
+    u64 address() const { return u64{line_number} * line_bytes; }
+  };
+
   /// A line with fills under way, and the requests that wait for them.
-  struct Miss {
+  struct alignas(64) Miss {
     Line line{};
     u16 index = 0;
     u8 pending = 0;
@@ -61,36 +76,54 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   };
 
   /// A fill, which lands in the array, or a write-back. Either is a run of sectors.
-  struct Transfer : Transaction {
+  struct alignas(64) Transfer : Transaction {
     void prepare(tlm::tlm_command command, u64 line_address, unsigned run, u8* line_data, bool masked);
 
     Miss* miss = nullptr;
+    L2Array::Set* set = nullptr;
     u8 sectors = 0;
     std::array<u8, line_bytes> data;
     std::array<u8, line_bytes> enables;
   };
 
+  struct Entrance {
+    TimedFifo<Lookup> lookups;
+    Outbox responses;
+    TargetPort port;
+  };
+
   struct TwinLink {
-    TwinLink(L2Slice& slice, const L2SliceConfig& config);
+    explicit TwinLink(L2Slice& slice);
 
     Throttle wire;  // towards the twin, for requests and responses alike
     Outbox requests;
-    Outbox responses;
     TimedFifo<Transaction*> invalidating;  // acknowledgements that wait for the twin's
     bool goes_first = false;
-    TargetPort from;
+    Entrance from;
     InitiatorPort to;
     sc_core::sc_port<CopyHolder> holder{"copy_holder"};
   };
 
+  /// A read between its look-up and the next edge, on which its bytes are copied.
+  struct Readout {
+    Transaction* read;
+    const u8* line_data;
+    unsigned sectors;
+  };
+
   void tick();
+  void take_responses();
+  bool has_room(const Entrance& entrance) const {
+    return entrance.lookups.size() < config_.request_entries + config_.hit_cycles - 2;
+  }
+  void admit(Entrance& entrance, bool from_twin);
   bool look_up_one();
+  bool look_up(Entrance& entrance, unsigned response_stages);
   Cycle send_all(bool& made_progress);
-  bool look_up(TargetPort& port, bool from_twin);
-  bool serve_at_home(const Request& request, u64 address, L2Array::Set& set, Hints::Caching caching);
-  bool serve_from_copy(const Request& request, u64 address, L2Array::Set& set, Hints::Caching caching);
-  void serve(const Request& request, Line line, bool is_copy, Hints::Caching caching);
-  void count(const Request& request, bool from_sm, unsigned hits);
+  bool serve_at_home(const Lookup& lookup);
+  bool serve_from_copy(const Lookup& lookup);
+  void serve(const Lookup& lookup, Line line);
+  void count(const Lookup& lookup, unsigned hit_sectors);
   static bool is_read_hit(const Request& request, Line line) {
     return request.kind == Kind::read && !line.is_busy() && (request.sectors & ~line.sectors().valid) == 0;
   }
@@ -98,15 +131,17 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   Line allocate(L2Array::Set& set, u64 address);
   Miss& miss_of(Line line, bool is_copy);
   void fetch(Miss& miss, unsigned sectors);
-  void on_memory_response(Transfer& transfer);
-  void on_twin_response(Transaction& response);
+  void land(Transfer& fill);
   void on_fill(Transfer& fill);
   void perform(const Request& request, Line line);
+  void finish_readouts();
+  void before_overwriting(Line line);
   void modify(const Request& request, Line line);
   bool invalidate_copy(Line line);
   void respond(const Request& request, Cycle due, unsigned data_sectors);
   void limit_dirty_lines(L2Array::Set& set);
   void write_back(Line line);
+  void retire_write_back(Transfer& write);
   Cycle occupy(Throttle::Span span);
   Cycle cross_link(Cycle earliest, unsigned data_sectors);
 
@@ -124,7 +159,8 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   Sleeper tick_;
   Throttle banks_;
   std::unique_ptr<TwinLink> twin_;
-  Outbox responses_;
+  boost::container::small_vector<Readout, 2> readouts_;
+  boost::container::small_vector<Transfer*, 2> landed_;  // fills that act on the next edge
   Outbox memory_requests_;
   std::array<unsigned, 2> outstanding_{};  // requests that wait for memory, and for the twin
   const AddressMap map_;
@@ -154,7 +190,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   Counter twin_sectors_{counters_, "lts__t_sectors_srcunit_ltcfabric", "sectors asked for by the other partition"};
   Counter invalidations_{counters_, "lts__copies_invalidated", "copies that a write took from the other partition"};
 
-  TargetPort from_crossbar_;
+  Entrance crossbar_;
   InitiatorPort to_memory_;
 };
 

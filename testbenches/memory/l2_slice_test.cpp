@@ -33,7 +33,7 @@ struct SliceRig {
 
 /// One set of 16 ways.
 struct L2SliceTest : Bench {
-  L2SliceConfig config{.slice_kib = 2, .hit_cycles = 30, .miss_cycles = 20};
+  L2SliceConfig config{.slice_kib = 2, .hit_cycles = 30};
   std::optional<SliceRig> rig;
 
   SliceRig& build() { return rig.emplace("slice", config, clock); }
@@ -43,7 +43,7 @@ TEST_F(L2SliceTest, SecondReadOfASectorHits) {
   auto& [sm, slice, dram] = build();
   dram.store<u32>(0x1000, 42);
 
-  EXPECT_EQ(rig->latency_of_read(0x1000), config.hit_cycles + dram_cycles + config.miss_cycles);
+  EXPECT_EQ(rig->latency_of_read(0x1000), config.hit_cycles + dram_cycles + L2Slice::fill_cycles);
   EXPECT_EQ(rig->latency_of_read(0x1000), config.hit_cycles);
   EXPECT_EQ(sm.last().value<u32>(), 42U);
   EXPECT_EQ(dram.reads(), 1U);
@@ -166,7 +166,7 @@ TEST_F(L2SliceTest, MissEntriesLimitTheMissesInFlight) {
   sm.finish();
 
   EXPECT_EQ(dram.seen()[1].cycle - dram.seen()[0].cycle, 1U);
-  EXPECT_EQ(dram.seen()[2].cycle - dram.seen()[0].cycle, dram_cycles + config.miss_cycles);
+  EXPECT_EQ(dram.seen()[2].cycle - dram.seen()[0].cycle, dram_cycles + L2Slice::fill_cycles);
 }
 
 TEST_F(L2SliceTest, AnErrorFromMemoryReachesTheClientEachTime) {
@@ -203,7 +203,7 @@ struct L2TwinTest : Bench {
 };
 
 TEST_F(L2TwinTest, OnlyTheFirstFarReadCrossesTheLink) {
-  EXPECT_EQ(far.latency_of_read(address), config.hit_cycles + 2 * config.link_cycles);
+  EXPECT_EQ(far.latency_of_read(address), 2 * config.hit_cycles + config.link_cycles + L2Slice::fill_cycles);
   EXPECT_EQ(far.latency_of_read(address), config.hit_cycles);
   EXPECT_EQ(far.sm.last().value<u32>(), 1U);
   EXPECT_TRUE(far.dram.seen().empty());
@@ -213,7 +213,7 @@ TEST_F(L2TwinTest, AWriteAtHomeIsAcknowledgedAfterTheCopyIsGone) {
   far.sm.read<u32>(address);
   home.sm.write<u32>(address, 7);
 
-  EXPECT_EQ(home.sm.last().latency(), config.hit_cycles + 2 * config.link_cycles);
+  EXPECT_EQ(home.sm.last().latency(), config.hit_cycles + config.link_cycles);
   EXPECT_EQ(far.sm.read<u32>(address), 7U);
 }
 
@@ -228,7 +228,7 @@ TEST_F(L2TwinTest, FarWritesAndAtomicsHappenAtHome) {
 
 TEST_F(L2TwinTest, ACopyInFlightIsNotKeptPastAWrite) {
   const auto& early = far.sm.post_read(address, 4);
-  sc_core::sc_start(clock.duration(config.hit_cycles + config.link_cycles));
+  sc_core::sc_start(clock.duration(config.hit_cycles + 5));
   home.sm.write<u32>(address, 7);
 
   EXPECT_EQ(far.sm.read<u32>(address), 7U);

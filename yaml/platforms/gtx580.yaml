@@ -11,13 +11,13 @@ memory:
   l2_clock_mhz: 772 # estimate: the core clock
   crossbar: # estimates
     request:
-      latency_cycles: 4
+      latency_cycles: 1
       header_bytes: 8
       client_bytes_per_cycle: 32
       group_bytes_per_cycle: 128
       target_bytes_per_cycle: 32
     response:
-      latency_cycles: 4
+      latency_cycles: 12
       header_bytes: 0
       client_bytes_per_cycle: 32
       group_bytes_per_cycle: 128
@@ -28,8 +28,8 @@ memory:
     bytes_per_cycle: 32 # estimate
     fill_bytes: 32
     atomic_cycles: 9 # estimate
-    hit_cycles: 8 # set for the GTX 560 Ti's hit in 351 shader cycles (Mei and Chu 2017)
-    miss_cycles: 105 # and its miss in 619
+    hit_cycles: 3 # set for the GTX 560 Ti's hit in 351 shader cycles (Mei and Chu 2017)
   dram:
     standard: gddr5
     data_rate_mbps: 4008 # Wikipedia's list of NVIDIA GPUs
+    controller_ns: 135

@@ -12,13 +12,13 @@ memory:
   l2_clock_mhz: 1710 # measured under load
   crossbar: # estimates
     request:
-      latency_cycles: 20
+      latency_cycles: 1
       header_bytes: 8
       client_bytes_per_cycle: 64
       group_bytes_per_cycle: 512
       target_bytes_per_cycle: 64
     response:
-      latency_cycles: 20
+      latency_cycles: 105
       header_bytes: 0
       client_bytes_per_cycle: 64
       group_bytes_per_cycle: 512
@@ -27,15 +27,15 @@ memory:
     slice_kib: 640 # 50 MiB in all (NVIDIA)
     ways: 16 # estimate
     bytes_per_cycle: 64 # NVIDIA's figure for the A100
-    hit_cycles: 60 # fitted, as are the rest
-    miss_cycles: 240
+    hit_cycles: 3 # fitted, as are the rest
     fill_bytes: 64
     partial_write_cycles: 1.8
     atomic_cycles: 1.25
     dirty_ways: 7
     partial_ways: 2
-    link_cycles: 90
+    link_cycles: 175
     link_bytes_per_cycle: 24
   dram:
     standard: hbm3
     data_rate_mbps: 5238 # measured: 2,619 MHz at double rate
+    controller_ns: 150

@@ -11,13 +11,13 @@ memory:
   l2_clock_mhz: 1200 # estimate, from the 2,155 to 2,321 GB/s that Jia et al. (2018, 2019) read from the L2
   crossbar: # estimates
     request:
-      latency_cycles: 12
+      latency_cycles: 1
       header_bytes: 8
       client_bytes_per_cycle: 32
       group_bytes_per_cycle: 256
       target_bytes_per_cycle: 64
     response:
-      latency_cycles: 12
+      latency_cycles: 56
       header_bytes: 0
       client_bytes_per_cycle: 64
       group_bytes_per_cycle: 320
@@ -27,8 +27,8 @@ memory:
     ways: 16 # Jia et al. 2018
     bytes_per_cycle: 64
     fill_bytes: 64 # Jia et al. 2018
-    hit_cycles: 30 # set for a load that hits in 193 SM cycles (Jia et al. 2019)
-    miss_cycles: 104 # and one that misses in 375 (Jia et al. 2018)
+    hit_cycles: 3 # set for a load that hits in 193 SM cycles (Jia et al. 2019)
   dram:
     standard: hbm2
     data_rate_mbps: 1755 # NVIDIA A100 whitepaper
+    controller_ns: 87
