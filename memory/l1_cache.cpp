@@ -72,6 +72,7 @@ void L1Cache::tick() {
     const Hints& hints = hints_of(response);
     if (hints.route[hints.hops - 1] == own_fill) {
       fill(static_cast<Payload&>(response));
+      resize_if_idle();
     } else {
       --misses_;
       in.pass_back(response);
@@ -155,7 +156,7 @@ void L1Cache::write(const Transaction& request, const Hints& hints) {
 }
 
 unsigned L1Cache::allocate(u64 address, Hints::Source source) {
-  const unsigned index = tags_.allocate(address);
+  const unsigned index = next_lines_ ? L1Tags::absent : tags_.allocate(address);
   if (index != L1Tags::absent) lines_[index] = {.source = source};
   return index;
 }
@@ -230,13 +231,20 @@ void L1Cache::forward(unsigned port, Transaction& request) {
 void L1Cache::invalidate(const Invalidation& order) {
   if (order.carveout_kib) {
     const unsigned kib = config_.size_kib - (config_.unified ? std::min(config_.size_kib, *order.carveout_kib) : 0);
-    tags_.reshape(kib * 1024 / line_bytes, config_.ways);
-    lines_.assign(tags_.lines(), {});
-    return;
+    next_lines_ = kib * 1024 / line_bytes;
+    resize_if_idle();
+    if (!next_lines_) return;
   }
   for (unsigned index = 0; index < tags_.lines(); ++index) {
     if (order.instructions_too || lines_[index].source != Hints::Source::instruction) tags_.forget(index);
   }
+}
+
+void L1Cache::resize_if_idle() {
+  if (!next_lines_ || fills_.in_use() != 0) return;
+  tags_.reshape(*next_lines_, config_.ways);
+  lines_.assign(tags_.lines(), {});
+  next_lines_.reset();
 }
 
 void L1Cache::blocking(Transaction& transaction, sc_core::sc_time& delay) {

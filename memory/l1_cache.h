@@ -29,7 +29,7 @@ struct L1CacheConfig {
 /// Has an SM's caches forget what they hold. It travels by debug transport, and goes no further than the SM.
 struct Invalidation : Extension<Invalidation> {
   bool instructions_too = false;
-  /// At a launch, when nothing is in flight: the part of the data cache's array that now serves as shared memory.
+  /// At a launch: the part of the data cache's array that now serves as shared memory.
   std::optional<unsigned> carveout_kib;
 };
 
@@ -73,6 +73,7 @@ class L1Cache : public sc_core::sc_module, private UntimedTarget {
   void answer(unsigned port, Transaction& request, unsigned index);
   void forward(unsigned port, Transaction& request);
   void invalidate(const Invalidation& order);
+  void resize_if_idle();
   u8* bytes_at(unsigned index, u64 address) { return &data_[index * std::size_t{line_bytes} + address % line_bytes]; }
 
   void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
@@ -82,6 +83,7 @@ class L1Cache : public sc_core::sc_module, private UntimedTarget {
   const L1CacheConfig config_;
   Sleeper tick_;
   L1Tags tags_;
+  std::optional<unsigned> next_lines_;  // a new size, which waits for the fills under way
   std::vector<Line> lines_;
   std::unique_ptr<u8[]> data_;
   std::vector<Waiter> waiters_;

@@ -34,6 +34,7 @@ std::string hang_report(const GridWork& work, std::span<const std::string> unfin
 void GigaThreadConfig::describe(Parameters& p) {
   p.add("block_interval_cycles", block_interval_cycles, {1, 10000}, "between two blocks that it hands out");
   p.add("completion_cycles", completion_cycles, {1, 10000}, "from the news of a block's end to the reuse of its room");
+  p.add("concurrent_grids", concurrent_grids, {1, 1024}, "grids that may run at once");
 }
 
 GigaThreadEngine::SmState::SmState(GigaThreadEngine& engine, unsigned index, Clock& clock)
@@ -41,10 +42,10 @@ GigaThreadEngine::SmState::SmState(GigaThreadEngine& engine, unsigned index, Clo
       orders("to_sm" + std::to_string(index), tick, {.latency_cycles = engine.config_.completion_cycles}) {}
 
 GigaThreadEngine::GigaThreadEngine(const sc_core::sc_module_name& name, const GigaThreadConfig& config,
-                                   const SmResources& resources, std::span<const unsigned> sms_per_gpc, Clock& clock)
+                                   SmResources resources, std::span<const unsigned> sms_per_gpc, Clock& clock)
     : sc_module(name),
       config_(config),
-      resources_(resources),
+      resources_(std::move(resources)),
       tick_(clock, [this] { tick(); }),
       grids(1, tick_, {1}, *this) {
   const std::vector<unsigned> order = order_of_ties(sms_per_gpc);
@@ -53,76 +54,92 @@ GigaThreadEngine::GigaThreadEngine(const sc_core::sc_module_name& name, const Gi
     sms_[index]->rank = by_rank_.size();
     by_rank_.push_back(sms_[index].get());
   }
-  resident_blocks_.resize(order.size());
+  room_.resize(order.size());
 }
 
 void GigaThreadEngine::tick() {
   grids.send_held();
-  if (grid_.work == nullptr && grids[0].peek() != nullptr) begin(grids[0].take());
-  if (grid_.work == nullptr) return;
+  if (grids_.size() < config_.concurrent_grids && grids[0].peek() != nullptr) begin(grids[0].take());
 
-  const bool all_out = grid_.next_block == grid_.work->launch->grid.volume();
-  if (!grid_.halted && !all_out) dispatch();
-  if (grid_.draining) {
-    if (grid_.unanswered == 0) end();
-  } else if ((grid_.halted || all_out) && grid_.unanswered == 0) {
-    grid_.draining = true;
-    send_to_used_sms(SmWork::Kind::drain);
-    tick_.wake_next();
-  } else if (grid_.deadline != never) {
-    watch_deadline();
+  if (placing_ == nullptr) {
+    const auto next = std::ranges::find_if(grids_, [](const Grid& grid) { return !grid.halted && !grid.all_placed(); });
+    if (next != grids_.end()) {
+      placing_ = &*next;
+      for (const auto& sm : sms_) update_room(*sm);
+    }
   }
+  if (placing_ != nullptr) dispatch(*placing_);
+
+  for (auto grid = grids_.begin(); grid != grids_.end();) grid = finish(*grid) ? grids_.erase(grid) : std::next(grid);
+  if (grids_.empty()) fault_.clear();
+  if (grids_.size() < config_.concurrent_grids) tick_.wake_at(grids.next_arrival());
 }
 
 void GigaThreadEngine::begin(Transaction& request) {
   auto* work = request.get_extension<GridWork>();
   request.set_response_status(work != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
-  if (work == nullptr) {
-    grids.respond(0, request);
-    tick_.wake_next();
-    return;
-  }
-  grid_ = {.request = &request, .work = work, .occupancy = occupancy_of(resources_, *work->launch)};
+  if (work == nullptr) return grids.respond(0, request);
+
+  Grid& grid = grids_.emplace_back(Grid{.request = &request,
+                                        .work = work,
+                                        .occupancy = occupancy_of(resources_, *work->launch),
+                                        .resident = std::vector<u8>(sms_.size()),
+                                        .used = std::vector<u8>(sms_.size()),
+                                        .halted = !fault_.empty()});
   if (work->max_cycles != 0 && !work->functional) {
-    grid_.deadline = tick_.now() + std::min(work->max_cycles, never - tick_.now());
+    grid.deadline = tick_.now() + std::min(work->max_cycles, never - tick_.now());
   }
-  if (grid_.occupancy.blocks == 0) {
-    grid_.fault = fmt::format("kernel '{}' does not fit: {}", work->launch->kernel->name, grid_.occupancy.misfit);
-    grid_.halted = true;
+  if (grid.occupancy.blocks == 0) {
+    fault_ = fmt::format("kernel '{}' does not fit: {}", work->launch->kernel->name, grid.occupancy.misfit);
+    halt();
   }
 }
 
-void GigaThreadEngine::dispatch() {
+void GigaThreadEngine::dispatch(Grid& grid) {
   const auto now = static_cast<double>(tick_.now());
   if (dispatch_at_ < now + 1) {
-    const auto emptiest = std::ranges::min_element(resident_blocks_);
-    if (*emptiest >= grid_.occupancy.blocks) return;
-    ++*emptiest;
-    send(*by_rank_[emptiest - resident_blocks_.begin()], SmWork::Kind::block);
-    ++grid_.next_block;
+    const auto most = std::ranges::max_element(room_);
+    if (*most == 0) return;
+    SmState& sm = *by_rank_[most - room_.begin()];
+    if (sm.load.blocks == 0) sm.carveout_kib = grid.occupancy.carveout_kib;
+    sm.load += grid.occupancy.block;
+    ++grid.resident[sm.rank];
+    grid.used[sm.rank] = 1;
+    update_room(sm);
+    send(grid, sm, SmWork::Kind::block);
+    ++grid.next_block;
+    if (grid.all_placed()) placing_ = nullptr;
     dispatch_at_ = std::max(dispatch_at_, now) + config_.block_interval_cycles;
   }
   tick_.wake_at(static_cast<Cycle>(dispatch_at_));
 }
 
-void GigaThreadEngine::send(SmState& sm, SmWork::Kind kind) {
+void GigaThreadEngine::update_room(const SmState& sm) {
+  if (placing_ == nullptr) return;
+  const Occupancy& occupancy = placing_->occupancy;
+  const unsigned carveout_kib = sm.load.blocks == 0 ? occupancy.carveout_kib : sm.carveout_kib;
+  room_[sm.rank] = std::min(occupancy.blocks - placing_->resident[sm.rank],
+                            blocks_that_fit(resources_, carveout_kib, sm.load, occupancy.block));
+}
+
+void GigaThreadEngine::send(Grid& grid, SmState& sm, SmWork::Kind kind) {
   OrderPayload& payload = orders_.take();
+  payload.grid = &grid;
   SmWork& order = payload.extension = {};
   order.kind = kind;
-  order.launch = grid_.work->launch.get();
-  order.block = grid_.next_block;
-  order.carveout_kib = grid_.occupancy.carveout_kib;
-  order.functional = grid_.work->functional;
-  order.cold = grid_.work->cold;
-  order.max_instructions = grid_.work->max_cycles;
-  sm.used = kind != SmWork::Kind::drain;
-  ++grid_.unanswered;
+  order.launch = grid.work->launch.get();
+  order.block = grid.next_block;
+  order.carveout_kib = sm.carveout_kib;
+  order.functional = grid.work->functional;
+  order.cold = grid.work->cold;
+  order.max_instructions = grid.work->max_cycles;
+  ++grid.unanswered;
   sm.orders.post(payload);
 }
 
-void GigaThreadEngine::send_to_used_sms(SmWork::Kind kind) {
+void GigaThreadEngine::send_to_used_sms(Grid& grid, SmWork::Kind kind) {
   for (const auto& sm : sms_) {
-    if (sm->used) send(*sm, kind);
+    if (grid.used[sm->rank] != 0) send(grid, *sm, kind);
   }
 }
 
@@ -130,45 +147,55 @@ void GigaThreadEngine::take_responses(SmState& sm) {
   sm.orders.send_due();
   while (sm.orders.port.peek() != nullptr) {
     auto& response = static_cast<OrderPayload&>(sm.orders.port.take());
+    Grid& grid = *response.grid;
     SmWork& order = response.extension;
     if (order.kind == SmWork::Kind::block) {
-      --resident_blocks_[sm.rank];
+      sm.load -= grid.occupancy.block;
+      --grid.resident[sm.rank];
+      update_room(sm);
       ++blocks_finished_;
     }
-    if (!order.unfinished.empty()) grid_.unfinished.push_back(std::move(order.unfinished));
-    if (!order.fault.empty() && grid_.fault.empty()) {
-      grid_.fault = std::move(order.fault);
+    if (!order.unfinished.empty()) grid.unfinished.push_back(std::move(order.unfinished));
+    if (!order.fault.empty() && fault_.empty()) {
+      fault_ = std::move(order.fault);
       halt();
     }
-    --grid_.unanswered;
+    --grid.unanswered;
     response.release();
     tick_.wake_next();
   }
 }
 
 // A wake-up cannot be taken back, so one at a distant deadline would keep the simulation going after the grid.
-void GigaThreadEngine::watch_deadline() {
+void GigaThreadEngine::watch_deadline(const Grid& grid) {
   constexpr Cycle longest_sleep = 1000;
-  if (tick_.now() >= grid_.deadline) return halt();
-  if (tick_.now() < grid_.next_watch) return;
-  grid_.next_watch = std::min(grid_.deadline, tick_.now() + longest_sleep);
-  tick_.wake_at(grid_.next_watch);
+  const Cycle now = tick_.now();
+  if (now >= grid.deadline) return halt();
+  if (now < next_watch_ && next_watch_ <= grid.deadline) return;
+  next_watch_ = std::min(grid.deadline, now + longest_sleep);
+  tick_.wake_at(next_watch_);
 }
 
 void GigaThreadEngine::halt() {
-  if (std::exchange(grid_.halted, true)) return;
-  send_to_used_sms(SmWork::Kind::halt);
+  placing_ = nullptr;
+  for (Grid& grid : grids_) {
+    if (!std::exchange(grid.halted, true) && !grid.draining) send_to_used_sms(grid, SmWork::Kind::halt);
+  }
   tick_.wake_next();
 }
 
-void GigaThreadEngine::end() {
-  GridWork& work = *grid_.work;
-  const bool cut_short = !grid_.unfinished.empty() || grid_.next_block < work.launch->grid.volume();
-  work.failure = grid_.fault.empty() && cut_short ? hang_report(work, grid_.unfinished) : grid_.fault;
-  Transaction& request = *grid_.request;
-  grid_ = {};
-  grids.respond(0, request);
-  tick_.wake_at(grids.next_arrival());
+bool GigaThreadEngine::finish(Grid& grid) {
+  if (!grid.draining && grid.unanswered == 0 && (grid.halted || grid.all_placed())) {
+    grid.draining = true;
+    send_to_used_sms(grid, SmWork::Kind::drain);
+  }
+  if (!grid.draining && !grid.halted && grid.deadline != never) watch_deadline(grid);
+  if (!grid.draining || grid.unanswered != 0) return false;
+
+  const bool cut_short = !grid.unfinished.empty() || !grid.all_placed();
+  grid.work->failure = fault_.empty() && cut_short ? hang_report(*grid.work, grid.unfinished) : fault_;
+  grids.respond(0, *grid.request);
+  return true;
 }
 
 }  // namespace heddle

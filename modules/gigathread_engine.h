@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <span>
 
@@ -15,15 +16,17 @@ namespace heddle {
 struct GigaThreadConfig {
   double block_interval_cycles = 1;
   unsigned completion_cycles = 80;
+  unsigned concurrent_grids = 128;
 
   void describe(Parameters& p);
 };
 
-/// Hands a grid's blocks to the SMs. Each goes to the SM with the most room; ties follow a fixed order that spreads
-/// the blocks over the GPCs. Grids run one after the other.
+/// Hands blocks to the SMs. Each goes to the SM with the most room; ties follow a fixed order that spreads the blocks
+/// over the GPCs. A grid's blocks are placed once all those of earlier grids are, and may then run beside them.
+/// A fault or a hang ends every grid.
 class GigaThreadEngine : public sc_core::sc_module, private UntimedTarget {
  public:
-  GigaThreadEngine(const sc_core::sc_module_name& name, const GigaThreadConfig& config, const SmResources& resources,
+  GigaThreadEngine(const sc_core::sc_module_name& name, const GigaThreadConfig& config, SmResources resources,
                    std::span<const unsigned> sms_per_gpc, Clock& clock);
 
   /// SMs are numbered GPC by GPC.
@@ -36,43 +39,51 @@ class GigaThreadEngine : public sc_core::sc_module, private UntimedTarget {
     Sleeper tick;
     OutputQueue orders;
     unsigned rank = 0;  // in the order of ties
-    bool used = false;  // by this grid
+    SmLoad load;
+    unsigned carveout_kib = 0;  // it changes only while the SM is empty
   };
-  using OrderPayload = Carrying<SmWork, Transaction>;
-
-  /// The grid that runs.
   struct Grid {
     Transaction* request = nullptr;
     GridWork* work = nullptr;
     Occupancy occupancy;
+    std::vector<u8> resident;  // blocks, by the SM's rank
+    std::vector<u8> used;      // whether the SM has had one
     u64 next_block = 0;
     Cycle deadline = never;
-    Cycle next_watch = 0;
     unsigned unanswered = 0;
     bool halted = false;
     bool draining = false;
-    std::string fault;
     std::vector<std::string> unfinished;
+
+    bool all_placed() const { return next_block == work->launch->grid.volume(); }
+  };
+  struct OrderPayload : Carrying<SmWork, Transaction> {
+    Grid* grid = nullptr;
   };
 
   void tick();
   void begin(Transaction& request);
-  void dispatch();
-  void send(SmState& sm, SmWork::Kind kind);
-  void send_to_used_sms(SmWork::Kind kind);
+  void dispatch(Grid& grid);
+  void update_room(const SmState& sm);
+  void send(Grid& grid, SmState& sm, SmWork::Kind kind);
+  void send_to_used_sms(Grid& grid, SmWork::Kind kind);
   void take_responses(SmState& sm);
-  void watch_deadline();
+  void watch_deadline(const Grid& grid);
   void halt();
-  void end();
+  /// Moves a grid towards its end, and tells whether it has got there.
+  bool finish(Grid& grid);
 
   const GigaThreadConfig config_;
   const SmResources resources_;
   Sleeper tick_;
   std::vector<std::unique_ptr<SmState>> sms_;
   std::vector<SmState*> by_rank_;
-  std::vector<u8> resident_blocks_;  // by rank
-  Grid grid_;
+  std::list<Grid> grids_;
+  Grid* placing_ = nullptr;
+  std::vector<u8> room_;  // for its blocks, by rank
   double dispatch_at_ = 0;
+  Cycle next_watch_ = 0;
+  std::string fault_;
   Pool<OrderPayload> orders_;
 
   CounterSet counters_;

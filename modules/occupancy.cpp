@@ -53,6 +53,7 @@ Occupancy occupancy_of(const SmResources& sm, u64 threads, unsigned registers_pe
   const Limit& tightest = *std::ranges::min_element(limits, {}, &Limit::blocks);
 
   Occupancy result{static_cast<unsigned>(tightest.blocks()), tightest.name, static_cast<unsigned>(most_shared / 1024)};
+  result.block = {1, warps, warps * warp_registers, shared};
   if (result.blocks == 0) {
     result.misfit = fmt::format("a block needs {} {}, but an SM can give it {}", tightest.needed, tightest.unit,
                                 tightest.available);
@@ -61,6 +62,13 @@ Occupancy occupancy_of(const SmResources& sm, u64 threads, unsigned registers_pe
     if (u64{kib} * 1024 >= result.blocks * shared) result.carveout_kib = std::min(result.carveout_kib, kib);
   }
   return result;
+}
+
+unsigned blocks_that_fit(const SmResources& sm, unsigned carveout_kib, const SmLoad& load, const SmLoad& block) {
+  SmLoad free{sm.blocks, sm.warps, sm.registers, u64{carveout_kib} * 1024};
+  free -= load;
+  return std::min({free.blocks, free.warps / block.warps, free.registers / block.registers,
+                   block.shared_bytes == 0 ? never : free.shared_bytes / block.shared_bytes});
 }
 
 }  // namespace heddle

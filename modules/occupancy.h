@@ -24,14 +24,35 @@ struct SmResources {
   void describe(Parameters& p);
 };
 
+/// What some blocks take of an SM.
+struct SmLoad {
+  u64 blocks = 0;
+  u64 warps = 0;
+  u64 registers = 0;
+  u64 shared_bytes = 0;
+
+  void operator+=(const SmLoad& other) {
+    *this = {blocks + other.blocks, warps + other.warps, registers + other.registers,
+             shared_bytes + other.shared_bytes};
+  }
+  void operator-=(const SmLoad& other) {
+    *this = {blocks - other.blocks, warps - other.warps, registers - other.registers,
+             shared_bytes - other.shared_bytes};
+  }
+};
+
 struct Occupancy {
   unsigned blocks = 0;        // that one SM holds; 0 if the block does not fit
   std::string limited_by;     // "warps", "blocks", "registers" or "shared memory"
   unsigned carveout_kib = 0;  // the least shared memory that holds them
   std::string misfit;         // if `blocks` is 0: what the block needs, and what the SM has
+  SmLoad block;
 };
 
 Occupancy occupancy_of(const SmResources& sm, u64 threads, unsigned registers_per_thread, u64 shared_bytes);
+
+/// How many more blocks an SM that bears `load` has the resources for.
+unsigned blocks_that_fit(const SmResources& sm, unsigned carveout_kib, const SmLoad& load, const SmLoad& block);
 
 inline Occupancy occupancy_of(const SmResources& sm, const Launch& launch) {
   return occupancy_of(sm, launch.block.volume(), launch.kernel->registers, launch.shared_bytes());

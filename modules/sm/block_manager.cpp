@@ -33,33 +33,38 @@ void BlockManager::tick() {
     while (core->port.peek() != nullptr) core_finished(static_cast<CorePayload&>(core->port.take()));
   }
   drains_.send_due();
-  if (drains_.port.peek() != nullptr) drains_.port.take().release();
-  if (drain_order_ != nullptr && fences_.in_use() + core_orders_.in_use() == 0) {
-    in_grid_ = halted_ = false;
-    work.respond(0, *std::exchange(drain_order_, nullptr));
-  }
+  for (; drains_.port.peek() != nullptr; --unanswered_drains_) drains_.port.take().release();
+  while (unanswered_drains_ == 0 && !drain_orders_.empty()) work.respond(0, *drain_orders_.pop());
   while (work[0].peek() != nullptr) take_order(work[0].take());
 }
 
 void BlockManager::take_order(Transaction& request) {
   auto* order = request.get_extension<SmWork>();
   request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
-  if (order != nullptr && order->kind == SmWork::Kind::block && !halted_) {
-    start_block(request, *order);
-  } else if (order != nullptr && order->kind == SmWork::Kind::drain) {
-    drain_order_ = &request;
-    halt();
-    auto& fence = fences_.take();
-    fence.extension.kind = WarpAccess::Kind::device_fence;
-    drains_.post(fence);
-  } else {
-    if (order != nullptr) halt();
-    work.respond(0, request);
+  if (order == nullptr) return work.respond(0, request);
+  switch (order->kind) {
+    case SmWork::Kind::block:
+      return start_block(request, *order);
+    case SmWork::Kind::drain:
+      return drain(request, *order);
+    case SmWork::Kind::halt:
+      halt();
+      return work.respond(0, request);
   }
 }
 
+void BlockManager::drain(Transaction& request, const SmWork& order) {
+  if (newest_grid_ == order.launch) newest_grid_ = nullptr;
+  drain_orders_.push(&request);
+  unanswered_drains_ += cores_.size() + 1;
+  for (const auto& core : cores_) core->post(new_core_order(SmWork::Kind::drain));
+  auto& fence = fences_.take();
+  fence.extension.kind = WarpAccess::Kind::device_fence;
+  drains_.post(fence);
+}
+
 void BlockManager::begin_grid(const SmWork& order) {
-  in_grid_ = true;
+  newest_grid_ = order.launch;
   Invalidation invalidation;
   invalidation.instructions_too = order.cold;
   for (const auto& core : cores_) invalidate_caches(core->port.target(), invalidation);
@@ -69,7 +74,7 @@ void BlockManager::begin_grid(const SmWork& order) {
 
 void BlockManager::start_block(Transaction& request, SmWork& order) {
   const Cycle now = tick_.now();
-  if (!in_grid_) begin_grid(order);
+  if (order.launch != newest_grid_) begin_grid(order);
   if (spare_.size() == residents_.size()) active_since_ = now;
   if (spare_.empty()) spare_.push_back(residents_.emplace_back(std::make_unique<Resident>()).get());
   Resident& resident = *spare_.back();
@@ -83,14 +88,16 @@ void BlockManager::start_block(Transaction& request, SmWork& order) {
   resident.running_warps = warps;
   resident.request = &request;
   resident.order = &order;
+  resident.given_up = false;
 
   if (order.functional) {
-    send_to_core(cores_.size() - 1, &resident, 0, now);
+    cores_.back()->post(new_core_order(SmWork::Kind::block, &resident));
     return;
   }
   start_free_at_ = std::max(start_free_at_, now + config_.setup_cycles);
   for (unsigned warp = 0; warp < warps; ++warp, start_free_at_ += config_.warp_start_cycles) {
-    send_to_core(slots[warp] % free_slots_.size(), &resident, warp, start_free_at_);
+    cores_[slots[warp] % free_slots_.size()]->post(new_core_order(SmWork::Kind::block, &resident, warp),
+                                                   start_free_at_);
   }
 }
 
@@ -109,8 +116,9 @@ u16 BlockManager::take_warp_slot() {
   return number * partitions + best;
 }
 
-void BlockManager::send_to_core(unsigned core, Resident* resident, unsigned warp, Cycle due) {
+BlockManager::CorePayload& BlockManager::new_core_order(SmWork::Kind kind, Resident* resident, unsigned warp) {
   CorePayload& payload = core_orders_.take();
+  payload.extension.kind = kind;
   payload.extension.resident = resident;
   payload.extension.warp = warp;
   payload.extension.fault.clear();
@@ -118,16 +126,19 @@ void BlockManager::send_to_core(unsigned core, Resident* resident, unsigned warp
     payload.extension.max_instructions = resident->order->max_instructions;
     ++resident->unanswered;
   }
-  cores_[core]->post(payload, due);
+  return payload;
 }
 
 void BlockManager::core_finished(CorePayload& response) {
-  if (auto* resident = static_cast<Resident*>(response.extension.resident)) {
-    if (!response.extension.fault.empty()) {
-      if (resident->order->fault.empty()) resident->order->fault = response.extension.fault;
+  const CoreWork& done = response.extension;
+  if (done.kind == SmWork::Kind::drain) --unanswered_drains_;
+  if (done.kind == SmWork::Kind::block) {
+    auto& resident = static_cast<Resident&>(*done.resident);
+    if (!done.fault.empty() && resident.order->fault.empty()) {
+      resident.order->fault = done.fault;
       halt();
     }
-    if (--resident->unanswered == 0) end_block(*resident);
+    if (--resident.unanswered == 0) end_block(resident);
   }
   response.release();
 }
@@ -136,15 +147,15 @@ void BlockManager::end_block(Resident& resident) {
   for (const Warp& warp : resident.block.warps()) {
     free_slots_[warp.slot % free_slots_.size()] |= u64{1} << warp.slot / free_slots_.size();
   }
-  if (halted_ && !resident.block.finished()) resident.order->unfinished = resident.block.describe();
+  if (resident.given_up && !resident.block.finished()) resident.order->unfinished = resident.block.describe();
   spare_.push_back(&resident);
   if (spare_.size() == residents_.size()) active_cycles_ += tick_.now() - active_since_;
   work.respond(0, *resident.request);
 }
 
 void BlockManager::halt() {
-  if (std::exchange(halted_, true)) return;
-  for (unsigned core = 0; core < cores_.size(); ++core) send_to_core(core, nullptr, 0, 0);
+  for (const auto& resident : residents_) resident->given_up = true;
+  for (const auto& core : cores_) core->post(new_core_order(SmWork::Kind::halt));
 }
 
 }  // namespace heddle

@@ -33,6 +33,7 @@ class BlockManager : public sc_core::sc_module, private UntimedTarget {
     Transaction* request = nullptr;
     SmWork* order = nullptr;
     unsigned unanswered = 0;  // orders to the cores
+    bool given_up = false;
   };
   using CorePayload = Carrying<CoreWork, Transaction>;
 
@@ -41,7 +42,8 @@ class BlockManager : public sc_core::sc_module, private UntimedTarget {
   void begin_grid(const SmWork& order);
   void start_block(Transaction& request, SmWork& order);
   u16 take_warp_slot();
-  void send_to_core(unsigned core, Resident* resident, unsigned warp, Cycle due);
+  CorePayload& new_core_order(SmWork::Kind kind, Resident* resident = nullptr, unsigned warp = 0);
+  void drain(Transaction& request, const SmWork& order);
   void core_finished(CorePayload& response);
   void end_block(Resident& resident);
   void halt();
@@ -57,9 +59,9 @@ class BlockManager : public sc_core::sc_module, private UntimedTarget {
   std::vector<Resident*> spare_;
   Cycle start_free_at_ = 0;
   Cycle active_since_ = 0;
-  bool in_grid_ = false;
-  bool halted_ = false;
-  Transaction* drain_order_ = nullptr;
+  const Launch* newest_grid_ = nullptr;
+  Fifo<Transaction*> drain_orders_;
+  unsigned unanswered_drains_ = 0;  // to the cores and the load/store unit
   Pool<CorePayload> core_orders_;
   Pool<Carrying<WarpAccess, Transaction>> fences_;
 

@@ -32,8 +32,8 @@ void FunctionalCore::tick() {
 void FunctionalCore::start(Transaction& request) {
   auto* order = request.get_extension<CoreWork>();
   request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
-  if (order == nullptr || order->resident == nullptr) {
-    while (order != nullptr && !tasks_.empty()) end(tasks_.pop());
+  if (order == nullptr || order->kind != SmWork::Kind::block) {
+    while (order != nullptr && order->kind == SmWork::Kind::halt && !tasks_.empty()) end(tasks_.pop());
     work.respond(0, request);
     return;
   }

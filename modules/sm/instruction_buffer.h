@@ -27,8 +27,7 @@ class InstructionBuffer {
   /// Sends what it can and takes what has come. Tells whether any line came.
   bool exchange();
   bool idle() const { return unsent_.empty() && payloads_.in_use() == 0; }
-  /// Needs idle().
-  void clear() { std::ranges::fill(entries_, Entry{}); }
+  void clear() { std::ranges::replace_if(entries_, &Entry::filled, Entry{}); }
 
  private:
   struct Entry {

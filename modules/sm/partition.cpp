@@ -106,12 +106,12 @@ void Partition::take_work() {
     Transaction& request = work[0].take();
     auto* order = request.get_extension<CoreWork>();
     request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
-    if (order != nullptr && order->resident != nullptr) {
+    if (order != nullptr && order->kind == SmWork::Kind::block) {
       start_warp(request, *order);
       continue;
     }
     for (Context& context : contexts_) {
-      if (order != nullptr && context.work != nullptr) give_up(context, {});
+      if (order != nullptr && order->kind == SmWork::Kind::halt && context.work != nullptr) give_up(context, {});
     }
     stop_orders_.push(&request);
   }

@@ -13,7 +13,7 @@ namespace heddle {
 struct SmWork : Extension<SmWork> {
   enum class Kind : u8 {
     block,
-    halt,   // give up every block, now and until the drain
+    halt,   // give up every block
     drain,  // the grid is over: wait for the SM's writes
   };
 
@@ -46,8 +46,9 @@ struct ResidentBlock {
 /// Work for a partition or the functional core, with TLM_IGNORE_COMMAND. The response comes when it has ended, and
 /// nothing that it started will touch the block again.
 struct CoreWork : Extension<CoreWork> {
-  ResidentBlock* resident = nullptr;  // null: give up all work
-  unsigned warp = 0;                  // the functional core runs them all
+  SmWork::Kind kind = SmWork::Kind::block;
+  ResidentBlock* resident = nullptr;
+  unsigned warp = 0;  // the functional core runs them all
   u64 max_instructions = 0;
 
   std::string fault;  // in the response

@@ -19,7 +19,7 @@ struct BlockManagerTest : Bench {
     connect(manager.to_load_store_unit(), load_store_unit.in);
     for (unsigned core = 0; core < 5; ++core) {
       cores.emplace_back(("core" + std::to_string(core)).c_str(), clock, [this, core](Transaction& request, Cycle now) {
-        if (request.get_extension<CoreWork>()->resident == nullptr) return Cycle{0};
+        if (request.get_extension<CoreWork>()->kind != SmWork::Kind::block) return Cycle{0};
         starts[core].push_back(now);
         return warp_cycles;
       });
@@ -69,17 +69,13 @@ TEST_F(BlockManagerTest, AFunctionalBlockGoesWholeToTheFunctionalCore) {
                                            testing::IsEmpty(), testing::SizeIs(1)));
 }
 
-TEST_F(BlockManagerTest, AfterAHaltNoBlockStartsUntilTheDrain) {
-  post(SmWork::Kind::halt);
-  post(SmWork::Kind::block);
+TEST_F(BlockManagerTest, ADrainWaitsForTheSmsWritesButNotForOtherBlocks) {
   const auto& drain = post(SmWork::Kind::drain);
+  const auto& block = post(SmWork::Kind::block);
   engine.finish();
-  EXPECT_TRUE(starts[0].empty());
-  EXPECT_GT(drain.latency(), fence_cycles);
 
-  post(SmWork::Kind::block);
-  engine.finish();
-  EXPECT_FALSE(starts[0].empty());
+  EXPECT_GT(drain.latency(), fence_cycles);
+  EXPECT_LT(drain.answered, block.answered);
 }
 
 }  // namespace

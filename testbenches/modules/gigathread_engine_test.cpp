@@ -31,15 +31,18 @@ struct GigaThreadTest : Bench {
   Cycle serve(unsigned sm, SmWork& order, Cycle now) {
     if (order.kind == SmWork::Kind::halt) sms[sm].answer_waiting();
     if (order.kind != SmWork::Kind::block) return order.kind == SmWork::Kind::drain ? drain_cycles : 0;
-    EXPECT_EQ(order.block, starts.size());
     starts.push_back({sm, now});
     return run_block(order);
   }
 
-  Cycle run(u32 blocks, u32 threads) {
-    work.extension.launch = std::make_shared<Launch>(
+  const Requester::Record& post(Carrying<GridWork, Transaction>& grid, u32 blocks, u32 threads) {
+    grid.extension.launch = std::make_shared<Launch>(
         Launch{.kernel = std::make_shared<Kernel>(Kernel{.name = "k"}), .grid = {blocks}, .block = {threads}});
-    const auto& record = command_processor.post(work);
+    return command_processor.post(grid);
+  }
+
+  Cycle run(u32 blocks, u32 threads) {
+    const auto& record = post(work, blocks, threads);
     command_processor.finish();
     return record.latency();
   }
@@ -69,6 +72,17 @@ TEST_F(GigaThreadTest, ABlockWaitsForRoomAndTakesTheFirstThatComes) {
 
   EXPECT_EQ(starts[12].sm, starts[4].sm);
   EXPECT_NEAR(starts[12].cycle - starts[4].cycle, 300, 5);
+}
+
+TEST_F(GigaThreadTest, ALaterGridTakesTheRoomThatIsLeft) {
+  Carrying<GridWork, Transaction> earlier;
+  run_block = [&](const SmWork& order) { return order.launch == earlier.extension.launch.get() ? 10000 : 1000; };
+  const auto& first = post(earlier, 9, 1024);  // leaves half of three SMs
+  const auto& second = post(work, 12, 512);
+  command_processor.finish();
+
+  EXPECT_NEAR(first.latency(), 10000, 50);
+  EXPECT_NEAR(second.latency(), 2 * 1000, 50);
 }
 
 TEST_F(GigaThreadTest, AGridEndsOnlyOnceItsWritesHaveDrained) {

@@ -7,6 +7,7 @@ command_processor:
 gigathread:                 # estimates
   block_interval_cycles: 4
   completion_cycles: 40
+  concurrent_grids: 16      # NVIDIA's figure
 sm:
   partitions: 2
   warps: 48
