@@ -53,10 +53,11 @@ std::vector<UnitLoad> unit_loads(const LaunchResult& launch, const GpuConfig& gp
 }
 
 Bottleneck bottleneck_of(const LaunchResult& launch, const GpuConfig& gpu) {
-  const Cycle cycles = launch.cycles.value_or(0);
+  const Cycle cycles = launch.cycles.value_or(1);
   const Cycle fixed_cycles = gpu.command_processor.launch_cycles;
   if (2 * fixed_cycles > cycles) {
-    return {"launch overhead", fmt::format("{} of the {} cycles are the fixed cost of a launch", fixed_cycles, cycles)};
+    return {"launch overhead",
+            fmt::format("{}% of the cycles are the fixed cost of a launch", 100 * fixed_cycles / cycles)};
   }
 
   const UnitLoad top = unit_loads(launch, gpu).front();

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <ctime>
 #include <iostream>
 
 #include "host/json_report.h"
@@ -70,7 +69,7 @@ void run_workload(const CommandLine& line, std::ostream& out) {
     }
   }
   if (line.json) deliver_json(*line.json, run_json(line.workload, line.platform, gpu, launches), out);
-  summary << total_text(launches, gpu, static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  if (launches.size() > 1 && !line.functional) summary << total_text(launches, gpu);
 }
 
 void describe_platform(const CommandLine& line, std::ostream& out) {

@@ -94,19 +94,14 @@ std::string launch_text(const LaunchResult& launch, const GpuConfig& gpu) {
          (launch.cycles ? timing_rows(launch, gpu) : "");
 }
 
-std::string total_text(std::span<const LaunchResult> launches, const GpuConfig& gpu, double cpu_seconds) {
+std::string total_text(std::span<const LaunchResult> launches, const GpuConfig& gpu) {
   Cycle cycles = 0;
   double seconds = 0;
-  double instructions = 0;
   for (const LaunchResult& launch : launches) {
     cycles += launch.cycles.value_or(0);
     seconds += performance_of(launch, gpu).seconds;
-    instructions += launch.sum("smsp__inst_executed");
   }
-  return fmt::format("\n{} launch{}, {}; simulated in {:.2f} CPU seconds, {:.2f} M warp instructions per second\n",
-                     launches.size(), launches.size() == 1 ? "" : "es",
-                     cycles == 0 ? "without timing" : fmt::format("{} cycles, {}", grouped(cycles), duration(seconds)),
-                     cpu_seconds, instructions / cpu_seconds / 1e6);
+  return fmt::format("\n{} launches: {} cycles, {}\n", launches.size(), grouped(cycles), duration(seconds));
 }
 
 }  // namespace heddle

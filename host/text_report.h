@@ -18,7 +18,7 @@ std::string platform_text(const std::string& name, GpuConfig gpu, const CounterT
 
 std::string launch_text(const LaunchResult& launch, const GpuConfig& gpu);
 
-/// The sum of the launches, and how fast they were simulated.
-std::string total_text(std::span<const LaunchResult> launches, const GpuConfig& gpu, double cpu_seconds);
+/// The sum of several timed launches.
+std::string total_text(std::span<const LaunchResult> launches, const GpuConfig& gpu);
 
 }  // namespace heddle

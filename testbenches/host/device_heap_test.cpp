@@ -1,0 +1,31 @@
+#include "host/device_heap.h"
+
+#include "testbenches/kit/scratch_folder.h"
+
+namespace heddle {
+namespace {
+
+TEST(DeviceHeapTest, AllocationsAreAlignedAsCudaDoesWithAGapAfterEach) {
+  DeviceHeap heap(u64{1} << 30);
+  u64 end = 0;
+  for (const u64 bytes : {1, 512, 513, 1 << 20, 3 << 20, 7, 2 << 20, 2 << 20}) {
+    const u64 start = heap.allocate(bytes);
+    EXPECT_EQ(start % (bytes > 1 << 20 ? 2 << 20 : 512), 0U);
+    EXPECT_GE(start, end + DeviceHeap::guard_bytes);
+    EXPECT_THAT(heap.mapped().back(), testing::FieldsAre(start, bytes));
+    end = start + bytes;
+  }
+}
+
+TEST(DeviceHeapTest, PrivateMemoryIsNotMappedAndTakesFromTheSameCapacity) {
+  DeviceHeap heap(64 << 20);
+  const AddressRange own = heap.allocate_private(40 << 20);
+  EXPECT_TRUE(heap.mapped().empty());
+  EXPECT_LE(own.start + own.bytes, 64U << 20);
+  EXPECT_LT(heap.allocate(20 << 20) + (20 << 20), own.start);
+  EXPECT_THAT([&] { heap.allocate(4 << 20); }, is_refused_with("out of device memory"));
+  EXPECT_THAT([&] { heap.allocate_private(4 << 20); }, is_refused_with("out of device memory"));
+}
+
+}  // namespace
+}  // namespace heddle
