@@ -75,114 +75,95 @@ bool check_lane(const Warp& warp, const Instruction& instruction, const LaneAcce
                           aligned ? out_of_bounds(access.space, range, access.address) : "is misaligned"));
 }
 
-/// The slow path: for lanes in several allocations, and to find the lane at fault. Returns the valid lanes.
-[[gnu::noinline]] LaneMask check_each_lane(const Warp& warp, const Instruction& instruction, Space space,
-                                           LaneMask lanes, const LaneAddresses& addresses) {
-  const unsigned bytes = access_bytes(instruction.memory);
-  for (const unsigned lane : SetBits{lanes}) {
-    if (!check_lane(warp, instruction, {lane, space, addresses[lane], bytes, bytes})) lanes &= ~lane_bits[lane];
-  }
-  return lanes;
-}
+/// Generic and global addresses have 64 bits. The others have 32, and wrap.
+bool has_wide_addresses(const MemoryOp& op) { return op.space <= Space::global; }
 
-/// An address as the two rows of its words. Checks on words take half the vector instructions of those on u64.
-struct SplitAddresses {
-  Row low;
-  Row high;
+/// The rows of the words of an instruction's base address.
+struct BaseRows {
+  const Row* low;
+  const Row* high;
+
+  BaseRows(const Warp& warp, const Instruction& instruction) {
+    const Operand& base = instruction.sources[0];
+    low = base.kind == Operand::Kind::none ? &no_address : warp.rows(base);
+    high = base.rows == 2 && has_wide_addresses(instruction.memory) ? low + 1 : &no_address;
+  }
 };
 
-/// Whether all `lanes` are aligned and lie in the range of the first, and that less than 4 GiB from its start.
-bool all_in_one_range(const Launch& launch, Space space, LaneMask lanes, const SplitAddresses& split, unsigned bytes) {
+struct Location {
+  Space space;
+  u64 address;
+};
+
+Location locate(const MemoryOp& op, const BaseRows& base, unsigned lane) {
+  const u64 address = (u64{(*base.high)[lane]} << 32 | (*base.low)[lane]) + op.offset;
+  if (op.space == Space::global) return {Space::global, address};
+  if (op.space != Space::generic) return {op.space, u32(address)};
+  const u64 window = address - u32(address);
+  if (window == shared_window) return {Space::shared, u32(address)};
+  if (window == local_window) return {Space::local, u32(address)};
+  if (window == constant_window) return {Space::constant, u32(address)};
+  return {Space::global, address};
+}
+
+bool applies_to(const MemoryOp& op, Space space) {
+  if (op.action == Action::load || op.action == Action::prefetch || space == Space::shared) return true;
+  if (space == Space::global) return !is_matrix_access(op);
+  return space == Space::local && op.action == Action::store;
+}
+
+LaneMask& lanes_in(Access& access, Space space) {
+  constexpr std::array masks{&Access::global, &Access::shared, &Access::local, &Access::constant};
+  return access.*masks[unsigned(space) - unsigned(Space::global)];
+}
+
+/// The common case: all lanes are aligned, and lie in the range of the first. Their bases then share the upper word,
+/// and the check needs only the lower ones. Returns whether it was so.
+bool resolve_together(const Warp& warp, const Instruction& instruction, LaneMask lanes, Access& access) {
+  const MemoryOp& op = instruction.memory;
+  const BaseRows base(warp, instruction);
   const unsigned first = std::countr_zero(lanes);
-  const u64 address = u64{split.high[first]} << 32 | split.low[first];
-  const AddressRange range = range_around(launch, space, address);
-  if (!covers(range, address, bytes)) return false;
-  // Clip the range to the 4 GiB that share the first lane's upper word.
-  const u32 least = u32(std::max(range.start, address >> 32 << 32));
-  const u32 span = u32(std::min(range.start + range.bytes - bytes, address | ~u32{0})) - least;
-  const LaneMask good = lanes_where([&](unsigned lane) {
-    const u32 stray_bits = (split.high[lane] ^ split.high[first]) | (split.low[lane] & (bytes - 1));
-    return (stray_bits | u32{split.low[lane] - least > span}) == 0;
-  });
-  return (lanes & ~good) == 0;
-}
+  const unsigned bytes = access_bytes(op);
+  const auto [space, address] = locate(op, base, first);
+  const AddressRange range = range_around(warp.block->launch(), space, address);
+  if ((address & (bytes - 1)) != 0 || !covers(range, address, bytes) || !applies_to(op, space)) return false;
 
-void form_addresses(const Warp& warp, const Instruction& instruction, SplitAddresses& split) {
-  const Operand base = instruction.sources[0];
-  const Row* low = base.kind == Operand::Kind::none ? &no_address : warp.rows(base);
-  const u32 offset = instruction.memory.offset;
-  for (unsigned lane = 0; lane < warp_size; ++lane) split.low[lane] = (*low)[lane] + offset;
-  if (instruction.memory.space > Space::global) {
-    split.high = {};
-    return;
-  }
-  const Row* high = base.rows == 2 ? low + 1 : &no_address;
-  const u32 sign = instruction.memory.offset >> 31;
+  const u32 low = (*base.low)[first];
+  const u32 high = (*base.high)[first];
+  const bool wide = has_wide_addresses(op);
+  const u32 below = std::min<u64>(address - range.start, wide ? low : ~0U) & ~(bytes - 1);
+  const u32 span = below + std::min<u64>(range.start + range.bytes - bytes - address, wide ? ~low : ~0U);
+  u32 strays = 0;
+  HEDDLE_INDEPENDENT_LANES
   for (unsigned lane = 0; lane < warp_size; ++lane) {
-    split.high[lane] = (*high)[lane] + sign + u32{split.low[lane] < offset};
+    const u32 distance = (*base.low)[lane] - (low - below);
+    const u32 wrong = (distance & (bytes - 1)) | (std::min(distance, span) ^ distance) | ((*base.high)[lane] ^ high);
+    strays |= (lanes & lane_bits[lane]) == 0 ? 0 : wrong;
+    access.addresses[lane] = address - below + distance;
   }
+  if (strays == 0) lanes_in(access, space) = lanes;
+  return strays == 0;
 }
 
-/// Takes the lanes whose generic address lies in a window out of it.
-LaneMask leave_window(u64 window, LaneMask lanes, SplitAddresses& split) {
-  const LaneMask inside = lanes & lanes_where([&](unsigned lane) { return split.high[lane] == u32(window >> 32); });
-  for (const unsigned lane : SetBits{inside}) split.high[lane] = 0;
-  return inside;
-}
-
-/// Sorts generic addresses by their space, and faults where the instruction does not apply to that space.
-void sort_into_spaces(const Warp& warp, const Instruction& instruction, LaneMask lanes, SplitAddresses& split,
-                      Access& access) {
-  access.shared = leave_window(shared_window, lanes, split);
-  access.local = leave_window(local_window, lanes, split);
-  access.constant = leave_window(constant_window, lanes, split);
-  access.global = lanes & ~(access.shared | access.local | access.constant);
-
-  const Action action = instruction.memory.action;
-  LaneMask refused = action == Action::load || action == Action::prefetch ? 0 : access.constant;
-  if (action != Action::load && action != Action::store && action != Action::prefetch) refused |= access.local;
-  if (is_matrix_access(instruction.memory)) refused |= access.global;
-  if (refused == 0) return;
-  const unsigned lane = std::countr_zero(refused);
-  raise_fault(warp, instruction, lane,
-              fmt::format("{} at address {:#x} of a space that does not allow it", action_names[unsigned(action)],
-                          u64{split.high[lane]} << 32 | split.low[lane]));
-}
-
-void resolve_lanes(const Warp& warp, const Instruction& instruction, LaneMask lanes, Access& access) {
-  SplitAddresses split;
-  form_addresses(warp, instruction, split);
-  const Space named = instruction.memory.space;
-  access.global = named == Space::global ? lanes : 0;
-  access.shared = named == Space::shared ? lanes : 0;
-  access.local = named == Space::local ? lanes : 0;
-  access.constant = named == Space::constant ? lanes : 0;
-  if (named == Space::generic) sort_into_spaces(warp, instruction, lanes, split, access);
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    access.addresses[lane] = u64{split.high[lane]} << 32 | split.low[lane];
-  }
-
-  const unsigned bytes = access_bytes(instruction.memory);
-  const auto check = [&](Space space, LaneMask& there) {
-    if (there == 0 || all_in_one_range(warp.block->launch(), space, there, split, bytes)) return;
-    there = check_each_lane(warp, instruction, space, there, access.addresses);
-  };
-  check(Space::global, access.global);
-  check(Space::shared, access.shared);
-  check(Space::local, access.local);
-  check(Space::constant, access.constant);
-}
-
-/// A cp.async reads only as many bytes as its last source says, and its address matters only if that is any.
-[[gnu::noinline]] void resolve_partial_copy(const Warp& warp, const Instruction& instruction, LaneMask lanes,
-                                            Access& access) {
-  Vectorised<resolve_lanes>::best(warp, instruction, 0, access);
-  const Row& counts = *warp.rows(instruction.sources[2]);
-  const unsigned bytes = instruction.memory.bytes;
+/// For lanes in several spaces or allocations, and to find the lane at fault. `counts`, if given, are the bytes that
+/// each lane of a cp.async reads; its address matters only if there are any.
+void resolve_apart(const Warp& warp, const Instruction& instruction, LaneMask lanes, const Row* counts,
+                   Access& access) {
+  const MemoryOp& op = instruction.memory;
+  const BaseRows base(warp, instruction);
+  const unsigned size = access_bytes(op);
   for (const unsigned lane : SetBits{lanes}) {
-    if (counts[lane] == 0) continue;
-    check_lane(warp, instruction, {lane, Space::global, access.addresses[lane], bytes, std::min(counts[lane], bytes)});
-    access.global |= lane_bits[lane];
+    const auto [space, address] = locate(op, base, lane);
+    if (!applies_to(op, space)) {
+      raise_fault(warp, instruction, lane,
+                  fmt::format("{} at {} address {:#x}: that space does not allow it", action_names[unsigned(op.action)],
+                              space_names[unsigned(space)], address));
+    }
+    const unsigned bytes = counts == nullptr ? size : std::min((*counts)[lane], size);
+    access.addresses[lane] = address;
+    if (bytes != 0 && check_lane(warp, instruction, {lane, space, address, size, bytes})) {
+      lanes_in(access, space) |= lane_bits[lane];
+    }
   }
 }
 
@@ -190,15 +171,18 @@ void resolve_lanes(const Warp& warp, const Instruction& instruction, LaneMask la
 
 void resolve(const Warp& warp, const Instruction& instruction, LaneMask lanes, Access& access) {
   const MemoryOp& op = instruction.memory;
+  const Row* counts = nullptr;
+  access.global = access.shared = access.local = access.constant = 0;
   if (op.action == Action::async_copy && instruction.sources[2].kind != Operand::Kind::none) {
-    resolve_partial_copy(warp, instruction, lanes, access);
-    return;
-  }
-  if (is_matrix_access(op) && lanes != 0) {
+    counts = warp.rows(instruction.sources[2]);
+    lanes &= lanes_where([counts](unsigned lane) { return (*counts)[lane] != 0; });
+  } else if (is_matrix_access(op) && lanes != 0) {
     const unsigned matrices = (op.action == Action::load_matrix ? instruction.results[0] : instruction.sources[1]).rows;
     lanes = LaneMask((u64{1} << matrices * matrix_rows) - 1);
   }
-  Vectorised<resolve_lanes>::best(warp, instruction, lanes, access);
+  if (lanes != 0 && !Vectorised<resolve_together>::best(warp, instruction, lanes, access)) {
+    resolve_apart(warp, instruction, lanes, counts, access);
+  }
 }
 
 void resolve_copy(const Warp& warp, const Instruction& instruction, LaneMask lanes, CopyDestination& destination) {

@@ -9,10 +9,11 @@ namespace {
 /// A warp runs this long before the next: long enough for its registers to stay in the host's cache, and short
 /// enough for a warp that spins.
 constexpr unsigned slice_instructions = 2048;
+constexpr unsigned widest_access = 16;
 
 /// The registers that a memory instruction reads and writes; those that it lacks are null.
 struct Transfer {
-  MemoryOp op;
+  const MemoryOp& op;
   const Row* data;
   const Row* compares;
   Row* results;
@@ -50,7 +51,7 @@ void transfer_each_lane(const Transfer& transfer, LaneMask lanes, const LaneAddr
   const MemoryOp& op = transfer.op;
   for (const unsigned lane : SetBits{lanes}) {
     const u64 address = addresses[lane];
-    std::array<u8, 16> buffer{};
+    std::array<u8, widest_access> buffer{};
     if (is_direct(memory, {address, op.bytes})) {
       transfer.perform(lane_bits[lane], addresses, memory.direct);
     } else if (op.action == MemoryOp::Action::atomic) {
@@ -107,37 +108,37 @@ InstructionCounts Interpreter::run(GlobalMemory& memory, u64 budget) {
 
 void Interpreter::run_slice(Warp& warp, GlobalMemory& memory, InstructionCounts& counts) {
   const Instruction* const code = block_->launch().kernel->code.data();
-  unsigned executed = 0;
-  unsigned threads = 0;
-  unsigned width = std::popcount(warp.active);
-  warp.clock = clock_;
-  while (executed < slice_instructions) {
-    const Instruction& instruction = code[warp.pc];
-    const LaneMask active = warp.active;
-    const LaneMask lanes = warp.guarded_lanes(instruction);
-    ++executed;
-    ++warp.clock;
-    threads += width;
-    if (instruction.kind == Instruction::Kind::flow) {
-      instruction.execute(warp, instruction, lanes);
-      if (warp.state != Warp::State::running) break;
-      if (warp.active != active) width = std::popcount(warp.active);
-      continue;
-    }
-    ++warp.pc;
-    if (lanes == 0) continue;
-    // Fences and the waits for copies have nothing to do, since every access completes at once.
-    if (instruction.kind == Instruction::Kind::compute) {
-      instruction.execute(warp, instruction, lanes);
-    } else if (instruction.kind == Instruction::Kind::memory) {
-      access_memory(warp, instruction, lanes, memory);
-    } else if (instruction.kind == Instruction::Kind::sleep) {
-      break;
+  const Cycle end = clock_ + slice_instructions;
+  for (bool awake = true; awake && warp.state == Warp::State::running && clock_ < end;) {
+    const Instruction* const first = code + warp.pc;
+    const Instruction& last = run_straight(warp, first, memory);
+    const u64 executed = &last - first + 1;
+    clock_ += executed;
+    counts.warp_instructions += executed;
+    counts.thread_instructions += executed * (warp.active == all_lanes ? warp_size : std::popcount(warp.active));
+    warp.pc = &last - code;
+    if (last.kind == Instruction::Kind::flow) {
+      last.execute(warp, last, warp.guarded_lanes(last));
+    } else {
+      ++warp.pc;
+      awake = false;
     }
   }
-  clock_ = warp.clock;
-  counts.warp_instructions += executed;
-  counts.thread_instructions += threads;
+}
+
+const Instruction& Interpreter::run_straight(Warp& warp, const Instruction* instruction, GlobalMemory& memory) {
+  // Fences and the waits for copies have nothing to do, since every access completes at once.
+  for (Cycle clock = clock_;; ++instruction) {
+    warp.clock = ++clock;
+    const LaneMask lanes = warp.guarded_lanes(*instruction);
+    if (instruction->kind == Instruction::Kind::compute) [[likely]] {
+      if (lanes != 0) instruction->execute(warp, *instruction, lanes);
+    } else if (instruction->kind == Instruction::Kind::memory) {
+      if (lanes != 0) access_memory(warp, *instruction, lanes, memory);
+    } else if (instruction->kind == Instruction::Kind::flow || instruction->kind == Instruction::Kind::sleep) {
+      return *instruction;
+    }
+  }
 }
 
 void Interpreter::access_memory(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory) {
@@ -148,23 +149,24 @@ void Interpreter::access_memory(Warp& warp, const Instruction& instruction, Lane
   }
   Access access;
   resolve(warp, instruction, lanes, access);
-  Transfer transfer(warp, instruction);
+  const Transfer transfer(warp, instruction);
   if (access.global != 0 && all_direct_) {
     transfer.perform(access.global, access.addresses, memory.direct);
   } else if (access.global != 0) {
     transfer_each_lane(transfer, access.global, access.addresses, memory);
   }
-  if (access.local != 0) {
-    for (const unsigned lane : SetBits{access.local}) {
-      access.addresses[lane] += (warp.index * warp_size + lane) * frame_bytes_;
-    }
-    transfer.perform(access.local, access.addresses, {local_.data(), 0});
-  }
   if (access.constant != 0) load_constants(transfer, block_->launch(), access);
-  if (access.shared != 0) {
-    transfer.op.atomic = in_shared_memory(transfer.op.atomic);
-    transfer.perform(access.shared, access.addresses, {block_->shared_memory().data(), 0});
+  const MemoryView shared{block_->shared_memory().data(), 0};
+  if (access.shared != 0 && transfer.op.action == MemoryOp::Action::atomic) {
+    const MemoryOp op{.action = MemoryOp::Action::atomic, .atomic = in_shared_memory(transfer.op.atomic)};
+    update_lanes(op, access.shared, access.addresses, shared, transfer.data, transfer.compares, transfer.results);
+  } else if (access.shared != 0) {
+    transfer.perform(access.shared, access.addresses, shared);
   }
+  if (access.local == 0) return;
+  u64 frame = warp.index * warp_size * frame_bytes_;
+  for (u64& address : access.addresses) address += std::exchange(frame, frame + frame_bytes_);
+  transfer.perform(access.local, access.addresses, {local_.data(), 0});
 }
 
 void Interpreter::copy_to_shared(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory) {
@@ -177,10 +179,15 @@ void Interpreter::copy_to_shared(Warp& warp, const Instruction& instruction, Lan
     const auto read = cell.first(destination.read_bytes[lane]);
     if (read.size() < cell.size()) std::ranges::fill(cell, 0);
     if (read.empty()) continue;
-    if (all_direct_) {
-      std::memcpy(read.data(), memory.direct.bytes + (source.addresses[lane] - memory.direct.address), read.size());
-    } else {
+    if (!all_direct_) {
       memory.read(source.addresses[lane], read);
+      continue;
+    }
+    const u8* const from = memory.direct.bytes + (source.addresses[lane] - memory.direct.address);
+    if (read.size() == widest_access) {
+      std::memcpy(read.data(), from, widest_access);  // a constant size needs no call
+    } else {
+      std::memcpy(read.data(), from, read.size());
     }
   }
 }

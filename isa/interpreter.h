@@ -39,6 +39,8 @@ class Interpreter {
 
  private:
   void run_slice(Warp& warp, GlobalMemory& memory, InstructionCounts& counts);
+  /// Runs up to the next instruction that is a sleep or control flow, and returns that one.
+  const Instruction& run_straight(Warp& warp, const Instruction* instruction, GlobalMemory& memory);
   void access_memory(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory);
   void copy_to_shared(Warp& warp, const Instruction& instruction, LaneMask lanes, GlobalMemory& memory);
 

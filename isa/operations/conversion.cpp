@@ -59,12 +59,19 @@ To float_to_integer(Modifiers m, From a) {
   return To(clamped_to(m.first, {value < 0, std::abs(value) < 0x1p64 ? u64(std::abs(value)) : ~u64{0}}));
 }
 
-/// With .sat. Between f32 and f64 a NaN keeps its sign and the top of its payload.
+/// To and from f64, a NaN keeps its sign and the top of its payload.
+u64 converted_nan(Modifiers m, double nan) {
+  const u64 quiet = bits_of(nan + nan);
+  if (m.first == ScalarType::f64) return quiet;
+  if (m.second != ScalarType::f64) return encode_float(m.first, nan, m.rounding);
+  if (m.first == ScalarType::f16) return (quiet >> 48 & 0x8000) | (quiet >> 42 & 0x7fff);
+  return bits_of(float(nan)) >> (32 - storage_bits(m.first));
+}
+
 template <class To>
 To write_float(Modifiers m, double value) {
   if (m.saturate != 0) value = saturated(value);
-  if (std::isnan(value) && m.first == ScalarType::f64) return To(bits_of(value + value));
-  if (std::isnan(value) && m.first == ScalarType::f32 && m.second == ScalarType::f64) return bits_of(float(value));
+  if (std::isnan(value)) return To(converted_nan(m, value));
   const u64 bits = encode_float(m.first, value, m.rounding);
   if (m.ftz == 0 || m.first != ScalarType::f32) return To(bits);
   // Its double is normal where it matters, and so is rounded with all its digits.

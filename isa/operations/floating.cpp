@@ -12,7 +12,7 @@ float finished(Modifiers m, float value) {
 /// .ftz also flushes a result that reaches the least normal only by a subnormal's coarser rounding. Its double, which
 /// has all its digits, tells.
 float finished(Modifiers m, float value, float doubled) {
-  const bool tiny = std::abs(doubled) < float(m.ftz) * 2 * least_normal_f32;
+  const bool tiny = std::max(std::abs(doubled), std::abs(value)) < float(m.ftz) * 2 * least_normal_f32;
   return finished(m, float_of(bits_of(value) & (tiny ? f32_sign : ~0U)));
 }
 
@@ -55,6 +55,12 @@ double fma_f64(double a, double b, double c) {
   return unless_nan(std::fma(a, b, c), nan + nan);
 }
 
+template <bool Greatest>
+double extreme_f64(double a, double b) {
+  const double result = extreme<Greatest>(a, b);
+  return std::isnan(result) ? b + b : result;
+}
+
 template <class Bits>
 Bits with_sign_of(Bits sign, Bits magnitude) {
   constexpr Bits rest = Bits(~Bits{0}) >> 1;
@@ -92,8 +98,8 @@ constexpr Form float_table[] = {
     {"div ROUND f64", Pipe::fp64, rounded<[](double a, double b) { return a / b; }>},
     {"rcp ROUND ftz? f64", Pipe::fp64, rounded<[](double a) { return 1 / a; }>},
     {"sqrt ROUND f64", Pipe::fp64, rounded<[](double a) { return std::sqrt(a); }>},
-    {"min f64", Pipe::fp64, lanewise<extreme<false, double>>},
-    {"max f64", Pipe::fp64, lanewise<extreme<true, double>>},
+    {"min f64", Pipe::fp64, lanewise<extreme_f64<false>>},
+    {"max f64", Pipe::fp64, lanewise<extreme_f64<true>>},
     {"abs f64", Pipe::fp64, lanewise<[](double a) { return unless_nan(std::abs(a), a + a); }>},
     {"neg f64", Pipe::fp64, lanewise<[](double a) { return unless_nan(-a, a + a); }>},
     {"copysign f64", Pipe::alu, scalar<with_sign_of<u64>>},

@@ -66,6 +66,35 @@ TEST(Transfers, MatchACopyOfEachLanesBytes) {
   }
 }
 
+TEST(Resolving, PassesExactlyTheLanesThatAreAlignedAndInBounds) {
+  Machine machine;
+  machine.start();
+  Row* const base = machine.warp().registers;
+  std::mt19937 random(8);
+  for (unsigned round = 0; round < 4000; ++round) {
+    const MemoryOp op{.space = Space::global, .bytes = u8(1U << round % 5), .offset = s32(random() % 8192) - 4096};
+    const Instruction load{.sources = {Machine::r(0, 2)}, .memory = op};
+    const LaneMask lanes = random();
+    const u64 start = Machine::buffer_address + u64{1024} * (random() % 4);
+    LaneAddresses addresses;
+    for (u64& address : addresses) address = start + random() % 64 * op.bytes;
+    addresses[random() % warp_size] += std::array<s64, 6>{0, 1, 1024, -1024, 3072, s64{1} << 32}[random() % 6];
+    for (unsigned lane = 0; lane < warp_size; ++lane) set_lane_value(base, lane, true, addresses[lane] - op.offset);
+    const auto is_bad = [&](unsigned lane) {
+      return addresses[lane] % op.bytes != 0 || addresses[lane] - Machine::buffer_address >= Machine::buffer_bytes;
+    };
+
+    Access access;
+    if ((lanes & lanes_where(is_bad)) != 0) {
+      ASSERT_THROW(resolve(machine.warp(), load, lanes, access), ProgramFault) << "round " << round;
+      continue;
+    }
+    resolve(machine.warp(), load, lanes, access);
+    ASSERT_EQ(access.global, lanes);
+    ASSERT_EQ(lanes & lanes_where([&](unsigned lane) { return access.addresses[lane] != addresses[lane]; }), 0U);
+  }
+}
+
 TEST_F(AccessTest, NarrowLoadsExtendAndOffsetsMayBeNegative) {
   point_at(buffer_address + 2048 + 16, 1);
   access({.space = Space::global, .bytes = 1, .sign_extend = true, .offset = -32}, r(1), {address});
@@ -146,7 +175,7 @@ TEST_F(AccessTest, AGenericStoreToConstantMemoryFaults) {
   launch.constant_segment.resize(4);
   point_at(constant_window, 0);
   access({.action = Action::store}, {}, {address, thread});
-  expect_fault("of a space that does not allow it");
+  expect_fault("store at constant address 0x0: that space does not allow it");
 }
 
 TEST_F(AccessTest, LanesThatAreOffAndPrefetchesDoNotFault) {

@@ -130,6 +130,7 @@ TEST(Operations, Floats) {
       {"mul.f32", {0x3f7fffff, 0x00800000}, 0x00800000},
       {"mul.ftz.f32", {0x3f7fffff, 0x00800000}, 0},
       {"fma.rn.f32", {f32(1) + 1, f32(1) - 2, f32(-1)}, f32(-0x1p-46F)},
+      {"fma.rz.ftz.f32", {0x7f7fffff, f32(-1), f32(0x1p127F)}, 0xfefffffe},
       {"div.rz.f32", {f32(1), f32(3)}, 0x3eaaaaaa},
       {"div.rn.f32", {f32(1), f32(3)}, 0x3eaaaaab},
       {"sqrt.rp.f64", {f64(4)}, f64(2)},
