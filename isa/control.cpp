@@ -8,7 +8,7 @@
 namespace heddle {
 namespace {
 
-/// ptxas lets other warps in at least this often.
+/// ptxas lets other warps in about this often, where that costs no cycle.
 constexpr unsigned yield_interval_cycles = 12;
 constexpr unsigned reuse_positions = 3;
 
@@ -142,8 +142,8 @@ void set_control(std::vector<Instruction>& code, const Target& target) {
   for (std::size_t i = 0; i + 1 < code.size(); ++i) {
     Control& control = code[i].control;
     since_yield += control.stall;
-    control.yield =
-        code[i].kind == Instruction::Kind::compute && (control.stall > 2 || since_yield >= yield_interval_cycles);
+    control.yield = code[i].kind == Instruction::Kind::compute &&
+                    (control.stall > 2 || (control.stall == 2 && since_yield >= yield_interval_cycles));
     if (control.yield) since_yield = 0;
     if (!control.yield && reads_through_reuse_cache(code[i], target) &&
         reads_through_reuse_cache(code[i + 1], target)) {

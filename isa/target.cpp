@@ -34,6 +34,7 @@ void InstructionSet::describe(Parameters& p) {
   p.add("f16_arithmetic", f16_arithmetic, "f16 and f16x2 arithmetic; expanded if absent");
   p.add("bf16_arithmetic", bf16_arithmetic, "bf16 arithmetic and conversions; expanded if absent");
   p.add("packed_conversions", packed_conversions, "conversion of two floats at once; expanded if absent");
+  p.add("warp_reduction", warp_reduction, "redux, with which one lane can do a warp's atomic additions");
   p.add("load_matrix", load_matrix, "ldmatrix; refused if absent");
   p.add("async_copy", async_copy, "cp.async; refused if absent");
   p.add("cache_hints", cache_hints, "eviction priorities and cache policies; dropped if absent");
@@ -48,6 +49,7 @@ void Target::describe(Parameters& p) {
   p.group("tensor", tensor);
   for (unsigned i = 0; i < pipe_count; ++i) p.group("pipes." + std::string{pipe_names[i]}, pipes[i]);
   p.add("max_registers_per_thread", max_registers_per_thread, {32, 255}, "a kernel that needs more spills");
+  p.add("predicate_registers", predicate_registers, {6, 32}, "of a thread; further predicates are kept in words");
   p.add("register_banks", register_banks, {1, 8}, "banks of a partition's register file, by register number");
   p.add("dependence_counters", dependence_counters, {1, max_dependence_counters},
         "scoreboard entries of a warp, for results of variable latency");

@@ -47,6 +47,7 @@ struct InstructionSet {
   bool uniform_datapath = true;
   bool independent_threads = true;
   bool constant_operands = false;
+  bool warp_reduction = true;
 
   void describe(Parameters& p);
 };
@@ -57,6 +58,7 @@ struct Target {
   TensorConfig tensor;
   std::array<PipeConfig, pipe_count> pipes{};
   unsigned max_registers_per_thread = 255;
+  unsigned predicate_registers = 7;
   unsigned register_banks = 2;
   unsigned dependence_counters = 6;
   unsigned instruction_bytes = 16;

@@ -12,6 +12,11 @@ bool only_exits(const BasicBlock& block) {
   return block.code.size() == 1 && block.code.front().is("exit") && block.predecessors.size() == 1;
 }
 
+bool reaches_global_memory(const BasicBlock& block) {
+  return std::ranges::any_of(
+      block.code, [](const Op& op) { return op.role() == Role::memory && op.memory.space <= Space::global; });
+}
+
 unsigned count_vector_rows(const std::deque<Routine>& routines) {
   unsigned rows = routines.size() > 1 ? first_argument_row + argument_rows : 1;
   for (const Routine& routine : routines) {
@@ -61,14 +66,16 @@ class Encoder {
 
   u32 frame_bytes() const { return round_up(routine_->frame_bytes, frame_alignment); }
 
-  /// Every kernel sets its stack pointer. Where constants are no operands, it also fetches a descriptor of memory.
+  /// Every kernel sets its stack pointer. Where constants are no operands, it also fetches a descriptor of global
+  /// memory.
   void add_prologue() {
     if (!routine_->is_kernel) {
       add(make("add.s32", {stack_pointer}, {stack_pointer, immediate(frame_bytes())}));
       return;
     }
     add(make("mov.b32", {stack_pointer}, {immediate(frame_bytes())}));
-    if (context_.target.instructions.constant_operands) return;
+    if (context_.target.instructions.constant_operands || std::ranges::none_of(routine_->blocks, reaches_global_memory))
+      return;
     Op fetch = make("nop", {}, {});
     fetch.uniform = context_.target.instructions.uniform_datapath;
     add(fetch);

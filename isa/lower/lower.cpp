@@ -37,6 +37,7 @@ void optimise(Routine& routine, Context& context) {
   enter_ssa(routine, context);
   simplify(routine, context);
   fold_addresses(routine, context);
+  aggregate_atomics(routine, context);
   split_wide(routine, context);
   simplify(routine, context);
   fold_addresses(routine, context);
@@ -52,19 +53,28 @@ Routine shape(Routine routine, Context& context, bool hoists) {
   leave_ssa(routine, context);
   guard_updates(routine, context);
   coalesce(routine);
+  prune_moves(routine, context);
   tidy(routine);
   predicate(routine, context);
   converge(routine, context);
   return routine;
 }
 
-/// Schedules for `rows` and allocates. Returns whether that needed no spills but those around calls.
+/// Schedules for `rows` and allocates. Returns whether that needed no spills but of predicates, and around calls.
 bool fit(Routine& routine, Context& context, RowBudget budget, unsigned rows) {
   schedule(routine, context.target, rows);
   for (auto crossing = live_across_calls(routine); !crossing.empty(); crossing = live_across_calls(routine)) {
     spill(routine, context, crossing);
   }
-  return assign_registers(routine, context.target, budget, false).empty();
+  const auto is_word = [&](u32 id) { return routine.variables[id].kind == Value::Kind::word; };
+  for (;;) {
+    const std::vector<u32> homeless = assign_registers(routine, context.target, budget, false);
+    if (std::ranges::all_of(homeless, is_word)) return homeless.empty();
+    std::vector<u32> cheapest = assign_registers(routine, context.target, budget, true);
+    std::erase_if(cheapest, is_word);
+    if (cheapest.empty()) std::ranges::remove_copy_if(homeless, std::back_inserter(cheapest), is_word);
+    spill(routine, context, cheapest);
+  }
 }
 
 /// Spills until the rest fits. Returns false if a single instruction needs more rows than there are.

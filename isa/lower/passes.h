@@ -24,6 +24,8 @@ void simplify(Routine& routine, Context& context);
 void remove_dead_code(Routine& routine);
 /// Moves the constant part of an address into the access, and gives a generic access its space where that is known.
 void fold_addresses(Routine& routine, Context& context);
+/// Lets one lane add for all, where an atomic's address is the same throughout the grid.
+void aggregate_atomics(Routine& routine, Context& context);
 /// Turns 64-bit integer arithmetic into operations on words.
 void split_wide(Routine& routine, Context& context);
 /// Merges loads of neighbouring words of shared memory, and stores to them.
@@ -47,6 +49,8 @@ bool unroll(Routine& routine, Context& context);
 /// Makes a guarded op of a choice between a value and its own update.
 void guard_updates(Routine& routine, Context& context);
 void coalesce(Routine& routine);
+/// Drops a move of a constant that its variable already holds, and clears rows in pairs.
+void prune_moves(Routine& routine, Context& context);
 
 // On the way to machine form.
 

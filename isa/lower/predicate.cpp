@@ -6,7 +6,7 @@
 namespace heddle::lower {
 namespace {
 
-constexpr std::size_t max_predicated_ops = 7;
+constexpr std::size_t max_predicated_ops = 12;
 constexpr unsigned max_nested_guards = 4;
 
 bool can_be_guarded(const Op& op, Value condition) {

@@ -25,7 +25,8 @@ class Assigner {
         ranges_{live_ranges(routine, false)},
         uses_(ranges_.size()),
         read_with_(ranges_.size()),
-        has_row_(ranges_.size()) {
+        has_row_(ranges_.size()),
+        predicates_(target.predicate_registers) {
     const std::vector<double> weights = block_weights(routine);
     for (BlockId id = 0; id < routine.blocks.size(); ++id) {
       const Op* previous = nullptr;
@@ -115,7 +116,10 @@ class Assigner {
   bool assign(const Group& group) {
     const Variable& leader = routine_.variables[group.members.front()];
     const unsigned alignment = std::min(std::bit_ceil(group.rows), 4U);
-    if (leader.kind == Value::Kind::predicate) return take(predicates_, group, 0, 1);
+    if (leader.kind == Value::Kind::predicate) {
+      return (leader.uniform && take(uniform_predicates_, group, predicates_.size(), 1)) ||
+             take(predicates_, group, 0, 1);
+    }
     if (leader.uniform && take(uniforms_, group, 0, alignment)) return true;
     for (const u32 id : group.members) routine_.variables[id].uniform = false;
     if (const unsigned bank = group.rows == 1 ? best_bank(group.members.front()) : nowhere; bank != nowhere) {
@@ -133,7 +137,8 @@ class Assigner {
   std::vector<bool> has_row_;
   File rows_ = File(budget_.end);
   File uniforms_ = File(uniform_rows);
-  File predicates_ = File(max_predicates);
+  File predicates_;
+  File uniform_predicates_ = File(max_predicates);  // numbered after the others
 };
 
 }  // namespace

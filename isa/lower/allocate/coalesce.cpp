@@ -17,16 +17,42 @@ bool is_in_one_group(const Routine& routine, const Tuple& words) {
   return first.offset % words.size() == 0;
 }
 
-void group_sources(Builder& builder, Op& op) {
-  const std::vector<Tuple> before = op.sources;
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    if (before[i].size() < 2 || is_in_one_group(builder.routine(), before[i])) continue;
-    const std::size_t twin =
-        std::ranges::find_if(before, [&](const Tuple& t) { return std::ranges::equal(t, before[i]); }) - before.begin();
-    const Tuple group = twin < i ? op.sources[twin] : builder.routine().add_group(before[i].size());
-    if (twin == i) builder.copy(group, before[i]);
-    std::ranges::copy(group, op.sources[i].begin());
+/// `formed` holds the groups that the block has already gathered.
+void group_sources(Builder& builder, Op& op, std::map<std::vector<Value>, Tuple>& formed) {
+  for (Tuple& source : op.sources) {
+    if (source.size() < 2 || is_in_one_group(builder.routine(), source)) continue;
+    Tuple& group = formed[source];
+    if (group.empty()) {
+      group = builder.routine().add_group(source.size());
+      builder.copy(group, source);
+    }
+    std::ranges::copy(group, source.begin());
   }
+}
+
+bool accumulates(const Op& op) { return op.starts_with("fma.") || op.starts_with("mma.") || op.starts_with("dp"); }
+
+/// Each step of a running sum should overwrite the one before: then a sum that lies in a vector leaves no holes in
+/// its row for other values to be trapped by.
+std::vector<std::pair<u32, u32>> accumulations(const Routine& routine) {
+  std::vector<u32> uses(routine.variables.size());
+  std::vector<bool> is_sum(routine.variables.size());
+  for (const BasicBlock& block : routine.blocks) {
+    for (const Op& op : block.code) {
+      for_each_use(op, [&](Value v) { ++uses[v.id]; });
+      for_each_def(op, [&](Value v) { is_sum[v.id] = accumulates(op) || op.role() == Role::copy; });
+    }
+  }
+  std::vector<std::pair<u32, u32>> steps;
+  for (const BasicBlock& block : routine.blocks) {
+    for (const Op& op : block.code) {
+      if (!accumulates(op) || op.results[0].size() != op.sources[2].size()) continue;
+      const Value addend = op.sources[2][0];
+      if (addend.is_variable() && is_sum[addend.id] && uses[addend.id] == 1)
+        steps.emplace_back(op.result().id, addend.id);
+    }
+  }
+  return steps;
 }
 
 /// Merges the two sides of a copy, with their whole groups, where no row would have to hold two things at once.
@@ -91,9 +117,10 @@ void form_groups(Routine& routine, Context& context) {
   Builder builder{routine, context};
   for (BlockId id = 0; id < routine.blocks.size(); ++id) {
     Code& code = routine.blocks[id].code;
+    std::map<std::vector<Value>, Tuple> formed;
     for (auto op = code.begin(); op != code.end(); ++op) {
       builder.move_to(id, op);
-      group_sources(builder, *op);
+      group_sources(builder, *op, formed);
     }
   }
 }
@@ -110,6 +137,8 @@ void coalesce(Routine& routine) {
   std::ranges::stable_sort(copies, std::greater{}, [](const auto& copy) { return copy.first; });
   Coalescer coalescer{routine};
   for (const auto& [weight, copy] : copies) coalescer.try_merge(copy->result().id, copy->sources[0][0].id);
+
+  for (const auto& [sum, addend] : accumulations(routine)) coalescer.try_merge(sum, addend);
 
   const auto rename = [&](Value& v) { v.id = coalescer.find(v.id); };
   for (BasicBlock& block : routine.blocks) {

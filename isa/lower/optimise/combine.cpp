@@ -160,15 +160,17 @@ Rewritten chain_comparison(Rewriter& r, Op& op) {
     const Spelling spelling{test.code->spelling};
     const bool is_upper = spelling.has("ex") && spelling.has("and") && test.sources[2].is(always);
     if (spelling.name() != "setp" || test.results.size() != 1 || (test.sources.size() != 2 && !is_upper)) continue;
-    const std::string chained = fmt::format("setp.{}{}.{}{}.{}", spelling.words()[1], is_upper ? ".ex" : "",
-                                            op.is("and.pred") != tested.inverted ? "and" : "or",
+    // The opposite of a comparison goes in by De Morgan's laws.
+    const bool is_xor = op.is("xor.pred");
+    const std::string_view logic = is_xor ? "xor" : op.is("and.pred") != tested.inverted ? "and" : "or";
+    const std::string chained = fmt::format("setp.{}{}.{}{}.{}", spelling.words()[1], is_upper ? ".ex" : "", logic,
                                             spelling.has("ftz") ? ".ftz" : "", spelling.type());
     if (r.context().opcodes.find(chained) == nullptr) continue;
     std::vector<Tuple> sources = test.sources;
     sources.resize(std::max<std::size_t>(sources.size(), 3));
     sources[2] = tested.inverted ? !op.sources[1 - side][0] : op.sources[1 - side][0];
     const Value result = r.word(chained, sources);
-    return tested.inverted ? !result : result;
+    return tested.inverted && !is_xor ? !result : result;
   }
   return std::nullopt;
 }
@@ -219,6 +221,7 @@ constexpr auto fusions = std::to_array<Rule>({
     {"setp.ne.s32", fuse_bit_test},
     {"and.pred", chain_comparison},
     {"or.pred", chain_comparison},
+    {"xor.pred", chain_comparison},
     {"cvt.f32.f16", convert_upper_half},
     {"prmt.b32", pack_conversions},
 });

@@ -6,6 +6,8 @@
 namespace heddle::lower {
 namespace {
 
+constexpr u32 sign_bit = 1U << 31;
+
 Rewritten put_literal_second(Rewriter& /*r*/, Op& op) {
   if (op.sources[0].literal() && !op.sources[1].literal()) std::swap(op.sources[0], op.sources[1]);
   return std::nullopt;
@@ -123,6 +125,23 @@ Rewritten simplify_equality(Rewriter& r, Op& op) {
   return if_true == op.is("setp.eq.s32") ? choice->sources[2][0] : !choice->sources[2][0];
 }
 
+bool is_never_negative(const Rewriter& r, const Tuple& value, unsigned depth = 0) {
+  const Op* op = r.definition(value);
+  if (op == nullptr || !value.is_plain() || depth == 3) return false;
+  if (op->is("selp.b32"))
+    return is_never_negative(r, op->sources[0], depth + 1) && is_never_negative(r, op->sources[1], depth + 1);
+  return op->starts_with("ex2.") || ((op->is("mul.f32") || op->is("mul.rn.f32")) && op->sources[0] == op->sources[1]);
+}
+
+/// The test for a subnormal fails on a sum such as 1 + exp(x).
+Rewritten simplify_magnitude_test(Rewriter& r, Op& op) {
+  const Op* sum = r.definition(op.sources[0]);
+  if (sum == nullptr || op.sources[0].negate || (!sum->is("add.f32") && !sum->is("add.rn.f32"))) return std::nullopt;
+  const u64 addend = sum->sources[1].literal().value_or(sign_bit);
+  const bool is_above = addend < sign_bit && op.sources[1].literal().value_or(sign_bit) <= addend;
+  return is_above && is_never_negative(r, sum->sources[0]) ? Rewritten{!always} : std::nullopt;
+}
+
 /// Halves that are packed again as they were.
 Rewritten simplify_permutation(Rewriter& r, Op& op) {
   if (!op.is("prmt.b32") || op.sources[2].literal() != 0x5410) return std::nullopt;
@@ -133,22 +152,39 @@ Rewritten simplify_permutation(Rewriter& r, Op& op) {
 }
 
 constexpr auto identities = std::to_array<Rule>({
-    {"mul.lo.s", put_literal_second},   {"mul.wide.", put_literal_second},
-    {"mad.lo.s", put_literal_second},   {"and.b32", put_literal_second},
-    {"add.s32", simplify_sum},          {"add.s64", simplify_sum},
-    {"sub.s32", simplify_difference},   {"sub.s64", simplify_wide_difference},
-    {"neg.s32", simplify_negation},     {"mul.lo.s32", simplify_product},
-    {"mul.lo.s64", simplify_product},   {"mad.lo.s32", simplify_multiply_add},
-    {"mul.wide.", narrow_product},      {"mad.wide.", narrow_product},
-    {"add.cc.u32", drop_carry},         {"sub.cc.u32", drop_carry},
-    {"shl.b32", simplify_shift},        {"shl.b64", simplify_shift},
-    {"shr.u32", simplify_shift},        {"shr.s32", simplify_shift},
-    {"and.b32", simplify_and},          {"or.b32", simplify_or},
-    {"xor.b32", simplify_or},           {"bfe.u32", simplify_field},
-    {"bfe.s32", simplify_field},        {"selp.b32", simplify_choice},
-    {"not.pred", simplify_not},         {"and.pred", simplify_predicates},
-    {"or.pred", simplify_predicates},   {"xor.pred", simplify_predicates},
-    {"setp.eq.s32", simplify_equality}, {"setp.ne.s32", simplify_equality},
+    {"mul.lo.s", put_literal_second},
+    {"mul.wide.", put_literal_second},
+    {"mad.lo.s", put_literal_second},
+    {"and.b32", put_literal_second},
+    {"add.s32", simplify_sum},
+    {"add.s64", simplify_sum},
+    {"sub.s32", simplify_difference},
+    {"sub.s64", simplify_wide_difference},
+    {"neg.s32", simplify_negation},
+    {"mul.lo.s32", simplify_product},
+    {"mul.lo.s64", simplify_product},
+    {"mad.lo.s32", simplify_multiply_add},
+    {"mul.wide.", narrow_product},
+    {"mad.wide.", narrow_product},
+    {"add.cc.u32", drop_carry},
+    {"sub.cc.u32", drop_carry},
+    {"shl.b32", simplify_shift},
+    {"shl.b64", simplify_shift},
+    {"shr.u32", simplify_shift},
+    {"shr.s32", simplify_shift},
+    {"and.b32", simplify_and},
+    {"or.b32", simplify_or},
+    {"xor.b32", simplify_or},
+    {"bfe.u32", simplify_field},
+    {"bfe.s32", simplify_field},
+    {"selp.b32", simplify_choice},
+    {"not.pred", simplify_not},
+    {"and.pred", simplify_predicates},
+    {"or.pred", simplify_predicates},
+    {"xor.pred", simplify_predicates},
+    {"setp.eq.s32", simplify_equality},
+    {"setp.ne.s32", simplify_equality},
+    {"setp.lt.f32", simplify_magnitude_test},
     {"prmt.b32", simplify_permutation},
 });
 

@@ -125,8 +125,9 @@ class Unroller {
     blocks[body].rolled = blocks[original_].rolled = true;
 
     b_.move_to_tail(preheader);
-    Value enters = is_far_from_bound();
-    if (loop_.relation->direction != 0) enters = b_.word("and.pred", {enters, compare(loop_.bound)});
+    const bool is_ordered = loop_.relation->direction != 0;
+    Value enters = is_further_than(tested(0), margin() - (loop_.step > 0 ? 1 : -1));
+    if (is_ordered) enters = b_.word("and.pred", {enters, compare(tested(0), loop_.bound)});
     const Tuple nearer_bound = b_("add.s" + width_, {loop_.bound, literal(-margin())});
     branch(preheader, enters, body, original_);
 
@@ -134,7 +135,8 @@ class Unroller {
       blocks[body].code.insert(blocks[body].code.end(), blocks[original_].code.begin(), blocks[original_].tail());
     }
     b_.move_to_tail(body);
-    branch(body, loop_.relation->direction != 0 ? compare(nearer_bound) : is_far_from_bound(), body, leftovers);
+    branch(body, is_ordered ? compare(tested(-1), nearer_bound) : is_further_than(tested(-1), margin()), body,
+           leftovers);
 
     b_.move_to_tail(leftovers);
     b_.add(*loop_.test);
@@ -143,18 +145,21 @@ class Unroller {
 
  private:
   Tuple literal(s64 value) const { return immediate64(value).slice(0, loop_.counter.size()); }
-  /// From the first test of a round to the last one that is left out.
-  s64 margin() const { return (unroll_factor - 2) * loop_.step; }
-  Tuple next_tested() { return b_("add.s" + width_, {loop_.counter, literal(static_cast<s64>(loop_.bias))}); }
-
-  Value compare(const Tuple& bound) {
-    return b_.word("setp." + std::string{loop_.relation->name} + "." + loop_.type, {next_tested(), bound});
+  /// From the last test before a round to the last one that the round leaves out.
+  s64 margin() const { return (unroll_factor - 1) * loop_.step; }
+  /// What the next trip will test, or with -1 what the last one did.
+  Tuple tested(s64 trip) {
+    return b_("add.s" + width_, {loop_.counter, literal(static_cast<s64>(loop_.bias + trip * loop_.step))});
   }
 
-  Value is_far_from_bound() {
-    std::vector<Tuple> ends{loop_.bound, next_tested()};
+  Value compare(const Tuple& value, const Tuple& bound) {
+    return b_.word("setp." + std::string{loop_.relation->name} + "." + loop_.type, {value, bound});
+  }
+
+  Value is_further_than(const Tuple& value, s64 distance) {
+    std::vector<Tuple> ends{loop_.bound, value};
     if (loop_.step < 0) std::swap(ends[0], ends[1]);
-    return b_.word("setp.gt.u" + width_, {b_("sub.s" + width_, ends), literal(std::abs(margin()))});
+    return b_.word("setp.gt.u" + width_, {b_("sub.s" + width_, ends), literal(std::abs(distance))});
   }
 
   void branch(BlockId from, Value condition, BlockId taken, BlockId otherwise) {

@@ -4,11 +4,9 @@
 
 namespace heddle::lower {
 
-Pressure::Pressure(const Routine& routine, std::span<const Code::iterator> ops, std::set<u32>& live)
+Pressure::Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32>& live)
     : lives_read_(ops.size()), rows_written_(ops.size()), profile_(ops.size()) {
-  const auto takes_row = [&](u32 id) {
-    return routine.variables[id].kind == Value::Kind::word && !routine.variables[id].uniform;
-  };
+  const auto takes_row = [&](u32 id) { return routine.variables[id].kind == kind && !routine.variables[id].uniform; };
   std::erase_if(live, [&](u32 id) { return !takes_row(id); });
   std::map<u32, u32> current;
   for (u32 op = ops.size(); op-- > 0;) {

@@ -11,8 +11,9 @@ namespace heddle::lower {
 /// is placed early raises that profile by its results, and lowers it by the sources that then die sooner.
 class Pressure {
  public:
+  /// It counts words or predicates, by `kind`.
   /// `live` holds the variables that are live after the run, and is left with those that are live before it.
-  Pressure(const Routine& routine, std::span<const Code::iterator> ops, std::set<u32>& live);
+  Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32>& live);
 
   int after(u32 op) const { return profile_[op]; }
   int peak() const;

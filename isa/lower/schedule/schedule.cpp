@@ -17,10 +17,15 @@ constexpr int rows_kept_for_loads = 4;
 /// What a source in the reuse cache is worth, in cycles of critical path.
 constexpr u32 reuse_bonus = 12;
 
+struct Pressures {
+  Pressure words;
+  Pressure predicates;
+};
+
 /// Places ops one by one: whichever can issue first, and among those the one with the longest path after it.
 class ListScheduler {
  public:
-  ListScheduler(std::span<const Code::iterator> ops, Pressure pressure, const Target& target, int rows)
+  ListScheduler(std::span<const Code::iterator> ops, Pressures pressure, const Target& target, int rows)
       : ops_{ops},
         target_{target},
         rows_{rows},
@@ -78,15 +83,19 @@ class ListScheduler {
     u32 best = first_;
     u64 best_time = issue_time(best);
     u32 best_priority = priority(best);
-    int peak = pressure_.after(first_);
+    int peak = pressure_.words.after(first_);
+    int predicate_peak = pressure_.predicates.after(first_);
     for (u32 op = first_ + 1; op < std::min<std::size_t>(ops_.size(), first_ + lookahead_ops); ++op) {
       if (placed_[op]) continue;
       const int room = rows_ - peak - (loads_left_ > 0 && !leads_to_load_[op] ? rows_kept_for_loads : 0);
-      peak = std::max(peak, pressure_.after(op));
+      const int predicate_room = static_cast<int>(target_.predicate_registers) - predicate_peak;
+      peak = std::max(peak, pressure_.words.after(op));
+      predicate_peak = std::max(predicate_peak, pressure_.predicates.after(op));
       if (graph_.nodes[op].predecessors > 0) continue;
       const u64 time = issue_time(op);
-      if (time > best_time || (time == best_time && priority(op) <= best_priority) ||
-          pressure_.growth(op) > std::max(room, 0))
+      if (time > best_time || (time == best_time && priority(op) <= best_priority)) continue;
+      if (pressure_.words.growth(op) > std::max(room, 0) ||
+          pressure_.predicates.growth(op) > std::max(predicate_room, 0))
         continue;
       best = op;
       best_time = time;
@@ -105,7 +114,8 @@ class ListScheduler {
       --graph_.nodes[edge.to].predecessors;
       ready_at_[edge.to] = std::max(ready_at_[edge.to], time + edge.cycles);
     }
-    pressure_.place(op, first_);
+    pressure_.words.place(op, first_);
+    pressure_.predicates.place(op, first_);
     placed_[op] = true;
     previous_ = &*ops_[op];
     loads_left_ -= is_far_load(*previous_) ? 1 : 0;
@@ -116,7 +126,7 @@ class ListScheduler {
   const Target& target_;
   int rows_;
   Dependences graph_;
-  Pressure pressure_;
+  Pressures pressure_;
   std::vector<u64> ready_at_;
   std::vector<bool> placed_;
   std::vector<bool> leads_to_load_;
@@ -135,12 +145,14 @@ void for_each_run(Routine& routine, Visit visit) {
     std::vector<Code::iterator> ops;
     for (auto op = block.code.begin(); op != block.code.end(); ++op) ops.push_back(op);
     const std::vector<u32> on_exit = liveness.on_exit(block);
-    std::set<u32> live{on_exit.begin(), on_exit.end()};
+    std::set<u32> words{on_exit.begin(), on_exit.end()};
+    std::set<u32> predicates = words;
     for (std::size_t end = ops.size(); end > 0;) {
       const std::size_t count = std::min(end, max_run_ops);
       end -= count;
       const auto run = std::span{ops}.subspan(end, count);
-      visit(block.code, run, Pressure{routine, run, live});
+      visit(block.code, run,
+            Pressures{{routine, run, Value::Kind::word, words}, {routine, run, Value::Kind::predicate, predicates}});
     }
   }
 }
@@ -149,14 +161,14 @@ void for_each_run(Routine& routine, Visit visit) {
 
 unsigned peak_pressure(Routine& routine) {
   int peak = 0;
-  for_each_run(routine, [&](Code& /*code*/, std::span<const Code::iterator> /*run*/, const Pressure& pressure) {
-    peak = std::max(peak, pressure.peak());
+  for_each_run(routine, [&](Code& /*code*/, std::span<const Code::iterator> /*run*/, const Pressures& pressure) {
+    peak = std::max(peak, pressure.words.peak());
   });
   return peak;
 }
 
 void schedule(Routine& routine, const Target& target, unsigned rows) {
-  for_each_run(routine, [&](Code& code, std::span<const Code::iterator> run, Pressure pressure) {
+  for_each_run(routine, [&](Code& code, std::span<const Code::iterator> run, Pressures pressure) {
     const auto end = std::next(run.back());
     for (const auto op : ListScheduler{run, std::move(pressure), target, static_cast<int>(rows)}.run())
       code.splice(end, code, op);

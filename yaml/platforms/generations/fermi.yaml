@@ -25,6 +25,7 @@ sm:
   instruction_bytes: 8
   instructions:
     constant_operands: true
+    warp_reduction: false
     shuffle: false
     funnel_shift: false
     three_input_logic: false

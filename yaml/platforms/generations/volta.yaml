@@ -23,6 +23,7 @@ sm:
   instruction_bytes: 16
   instructions:
     constant_operands: true
+    warp_reduction: false
     bf16_arithmetic: false
     packed_conversions: false
     load_matrix: false
