@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "interconnect/line_access.h"
+#include "interconnect/outlet.h"
+#include "interconnect/throttle.h"
 
 namespace heddle {
 namespace {
@@ -51,76 +53,72 @@ class Crossbar::Wire {
   Throttle::Span span_of_256_bytes_;
 };
 
-/// One port of the crossbar: an input of one switch, and an output of the other.
-struct Crossbar::Station {
-  /// The output's pipeline holds a packet in each stage, besides those in its queue.
-  Station(Sleeper sleeper, double bytes_in, double bytes_out, const CrossbarDirectionConfig& output)
-      : sleeper(sleeper),
-        in(bytes_in),
-        out(bytes_out),
-        stages(output.latency_cycles - 1),
-        room(output.output_entries + stages) {}
+/// An input of a switch.
+struct Crossbar::Input {
+  explicit Input(double bytes_per_cycle) : in(bytes_per_cycle) {}
 
-  /// Whether `output` takes this input's packet now. If not, it will call the input in its turn.
-  bool win(Station& output) {
-    if (std::exchange(granted, false)) return true;
-    if (output.room == 0) {
-      output.waiting.push(this);
-      input_free = never;
+  Wire in;
+  Cycle input_free = 0;
+  bool granted = false;
+};
+
+/// One port of the crossbar: an input of one switch, and an output of the other.
+template <class Port>
+struct Crossbar::Station : Input {
+  /// The output's pipeline holds a packet in each stage, besides those in its queue.
+  template <class... OutletArguments>
+  Station(double bytes_in, double bytes_out, const CrossbarDirectionConfig& output, OutletArguments&&... arguments)
+      : Input(bytes_in),
+        stages(output.latency_cycles - 1),
+        room(output.output_entries + stages),
+        out(bytes_out),
+        outlet(std::forward<OutletArguments>(arguments)...) {}
+
+  /// Whether this output takes a packet from `source` now. If not, it will call the source in its turn.
+  template <class Source>
+  bool accepts(Source& source) {
+    if (std::exchange(source.granted, false)) return true;
+    if (room == 0) {
+      waiting.push({&source, &source.outlet.sleeper});
+      source.input_free = never;
       return false;
     }
-    --output.room;
+    --room;
     return true;
   }
 
-  /// Puts a packet that has won this output on its way.
-  template <class Port>
-  void deliver(Port& port, Transaction& packet, Cycle start) {
-    const Cycle now = sleeper.now();
-    const Cycle due = start + stages;
-    if (due == now && outbox.empty() && last_sent != now && port.can_send()) {
-      port.send(packet);
-      after_send();
-      return;
-    }
-    outbox.post(packet, due);
-    if (outbox.size() == 1) sleeper.wake_at(due);
+  /// Puts a packet that was accepted on its way.
+  void deliver(Transaction& packet, Cycle start) {
+    if (outlet.post(packet, start + stages)) make_room();
   }
 
-  template <class Port>
-  void drain(Port& port) {
-    if (outbox.empty()) return;
-    if (last_sent != sleeper.now() && outbox.send(port, sleeper.now())) after_send();
-    sleeper.wake_at(outbox.next_try(port));
+  /// Sends what is due, and returns the packet that the input can pass on in this cycle, if any.
+  Transaction* advance() {
+    if (outlet.send_due()) make_room();
+    return outlet.sleeper.now() >= input_free ? outlet.port.peek() : nullptr;
   }
 
-  void after_send() {
-    last_sent = sleeper.now();
+  /// Wakes the input for a packet that is left. The port wakes it for those to come.
+  void await() {
+    if (outlet.port.peek() != nullptr) outlet.sleeper.wake_at(input_free);
+  }
+
+  void make_room() {
     if (waiting.empty()) {
       ++room;
       return;
     }
-    Station& input = *waiting.pop();
-    input.granted = true;
-    input.input_free = 0;
-    input.sleeper.wake_next();
+    const auto [input, sleeper] = waiting.pop();
+    input->granted = true;
+    input->input_free = 0;
+    sleeper->wake_next();
   }
 
-  /// Wakes the input for its next packet, unless the port will.
-  void await(const PortState& port) const {
-    if (port.next_arrival() <= std::max(input_free, sleeper.now())) sleeper.wake_at(input_free);
-  }
-
-  Sleeper sleeper;
-  Wire in;
-  Wire out;
-  Cycle input_free = 0;
-  Cycle last_sent = never;
   const unsigned stages;
   unsigned room;
-  bool granted = false;
-  Outbox outbox;
-  Fifo<Station*> waiting;
+  Wire out;
+  Fifo<std::pair<Input*, const Sleeper*>> waiting;
+  Outlet<Port> outlet;
 };
 
 struct Crossbar::Group final : sc_core::sc_module, UntimedTarget {
@@ -158,32 +156,32 @@ struct Crossbar::Group final : sc_core::sc_module, UntimedTarget {
   Counter busy_cycles{counters, "xbar__cycles_busy", "SM cycles in which a GPC's link was in use, in either direction"};
 };
 
-struct Crossbar::Client : Station {
-  Client(Crossbar& crossbar, Group& group, u16 index)
-      : Station({crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); }},
-                crossbar.config_.request.client_bytes_per_cycle, crossbar.config_.response.client_bytes_per_cycle,
-                crossbar.config_.response),
-        group(group),
-        index(index),
-        port(fmt::format("from_client_{}", index).c_str(), sleeper, {crossbar.config_.request.input_entries}, group) {}
-
+/// Where a client sits.
+struct Crossbar::Seat {
   Group& group;
   const u16 index;
-  TargetPort port;
 };
 
-struct Crossbar::Target : Station {
-  Target(Crossbar& crossbar, unsigned index)
-      : Station({crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); }},
-                crossbar.config_.response.target_bytes_per_cycle, crossbar.config_.request.target_bytes_per_cycle,
-                crossbar.config_.request),
-        port(fmt::format("to_target_{}", index).c_str(), sleeper, {crossbar.config_.response.input_entries}) {
-    port.on_revoke = [&crossbar](u64 first, u64 last) {
-      for (const auto& client : crossbar.clients_) client->port.initiator().invalidate_direct_mem_ptr(first, last);
+struct Crossbar::Client : Seat, Station<TargetPort> {
+  Client(Crossbar& crossbar, const CrossbarConfig& config, const Seat& seat)
+      : Seat(seat),
+        Station(
+            config.request.client_bytes_per_cycle, config.response.client_bytes_per_cycle, config.response,
+            fmt::format("from_client_{}", seat.index), crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); },
+            Inbox{config.request.input_entries}, seat.group) {}
+};
+
+struct Crossbar::Target : Station<InitiatorPort> {
+  Target(Crossbar& crossbar, const CrossbarConfig& config, unsigned index)
+      : Station(
+            config.response.target_bytes_per_cycle, config.request.target_bytes_per_cycle, config.request,
+            fmt::format("to_target_{}", index), crossbar.clock_, [this, &crossbar] { crossbar.tick(*this); },
+            Inbox{config.response.input_entries}) {
+    outlet.port.on_revoke = [&crossbar](u64 first, u64 last) {
+      for (const auto& client : crossbar.clients_)
+        client->outlet.port.initiator().invalidate_direct_mem_ptr(first, last);
     };
   }
-
-  InitiatorPort port;
 };
 
 Crossbar::Crossbar(const sc_core::sc_module_name& name, const CrossbarConfig& config, Clock& clock,
@@ -192,48 +190,43 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const CrossbarConfig& co
   for (const unsigned clients : layout_.clients_per_group) {
     groups_.push_back(std::make_unique<Group>(fmt::format("group_{}", groups_.size()).c_str(), *this, groups_.size()));
     for (unsigned i = 0; i < clients; ++i) {
-      clients_.push_back(std::make_unique<Client>(*this, *groups_.back(), clients_.size()));
+      clients_.push_back(
+          std::make_unique<Client>(*this, config, Seat{*groups_.back(), static_cast<u16>(clients_.size())}));
     }
   }
-  for (unsigned i = 0; i < layout_.targets; ++i) targets_.push_back(std::make_unique<Target>(*this, i));
+  for (unsigned i = 0; i < layout_.targets; ++i) targets_.push_back(std::make_unique<Target>(*this, config, i));
 }
 
 Crossbar::~Crossbar() = default;
 
-TargetPort& Crossbar::from_client(unsigned index) { return clients_.at(index)->port; }
+TargetPort& Crossbar::from_client(unsigned index) { return clients_.at(index)->outlet.port; }
 
-InitiatorPort& Crossbar::to_target(unsigned index) { return targets_.at(index)->port; }
+InitiatorPort& Crossbar::to_target(unsigned index) { return targets_.at(index)->outlet.port; }
 
 void Crossbar::tick(Client& client) {
-  client.drain(client.port);
-  Transaction* request = client.port.peek();
-  if (request == nullptr) return;
-  if (clock_.now() >= client.input_free) pass_request(client, *request);
-  client.await(client.port);
+  if (Transaction* request = client.advance()) pass_request(client, *request);
+  client.await();
 }
 
 void Crossbar::tick(Target& target) {
-  target.drain(target.port);
-  Transaction* response = target.port.peek();
-  if (response == nullptr) return;
-  if (clock_.now() >= target.input_free) pass_response(target, *response);
-  target.await(target.port);
+  if (Transaction* response = target.advance()) pass_response(target, *response);
+  target.await();
 }
 
 void Crossbar::pass_request(Client& client, Transaction& request) {
   const Cycle now = clock_.now();
   if (const auto status = check_line_access(request, layout_.capacity_bytes); status != tlm::TLM_OK_RESPONSE) {
-    if (!client.win(client)) return;
+    if (!client.accepts(client)) return;
     request.set_response_status(status);
-    client.deliver(client.port, client.port.take(), now + 1);
+    client.deliver(client.outlet.port.take(), now + 1);
     return;
   }
   Target& target = *targets_[layout_.route(client.group.index, request.get_address())];
-  if (!client.win(target)) {
+  if (!target.accepts(client)) {
     ++refusals_;
     return;
   }
-  client.port.take();
+  client.outlet.port.take();
   Hints& hints = hints_of(request);
   const unsigned bytes = config_.request.header_bytes + request_sectors(request, hints) * sector_bytes;
   hints.route.at(hints.hops++) = client.index;
@@ -242,28 +235,28 @@ void Crossbar::pass_request(Client& client, Transaction& request) {
   client.input_free = std::max(client.in.free_cycle(), client.group.book(client.group.requests, now, bytes));
   ++requests_;
   request_bytes_ += bytes;
-  target.deliver(target.port, request, target.out.book(now, bytes));
+  target.deliver(request, target.out.book(now, bytes));
 }
 
 void Crossbar::pass_response(Target& target, Transaction& response) {
   const Cycle now = clock_.now();
   Hints& hints = hints_of(response);
   Client& client = *clients_[hints.route[hints.hops - 1]];
-  if (!target.win(client)) {
+  if (!client.accepts(target)) {
     ++refusals_;
     return;
   }
-  target.port.take();
+  target.outlet.port.take();
   const unsigned bytes = config_.response.header_bytes + response_sectors(response, hints) * sector_bytes;
   --hints.hops;
   target.in.book(now, bytes);
   target.input_free = target.in.free_cycle();
   response_bytes_ += bytes;
-  client.deliver(client.port, response, client.out.book(client.group.book(client.group.responses, now, bytes), bytes));
+  client.deliver(response, client.out.book(client.group.book(client.group.responses, now, bytes), bytes));
 }
 
 tlm::tlm_fw_transport_if<>& Crossbar::target_of(unsigned group, u64 address) {
-  return targets_[layout_.route(group, address)]->port.target();
+  return targets_[layout_.route(group, address)]->outlet.port.target();
 }
 
 void Crossbar::blocking(unsigned group, Transaction& transaction, sc_core::sc_time& delay) {
@@ -277,7 +270,7 @@ void Crossbar::blocking(unsigned group, Transaction& transaction, sc_core::sc_ti
 
 unsigned Crossbar::debug(unsigned group, Transaction& transaction) {
   if (transaction.get_command() == tlm::TLM_IGNORE_COMMAND) {
-    for (const auto& target : targets_) target->port.target().transport_dbg(transaction);
+    for (const auto& target : targets_) target->outlet.port.target().transport_dbg(transaction);
     return 0;
   }
   const u64 start = transaction.get_address();

@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "interconnect/outbox.h"
 #include "interconnect/port.h"
 #include "support/counters.h"
 #include "support/parameters.h"
@@ -54,8 +53,11 @@ class Crossbar : public sc_core::sc_module {
 
  private:
   class Wire;
+  struct Input;
+  template <class Port>
   struct Station;
   struct Group;
+  struct Seat;
   struct Client;
   struct Target;
 

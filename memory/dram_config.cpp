@@ -43,8 +43,8 @@ void DramConfig::describe(Parameters& p) {
   p.add("burst_cycles", burst_cycles, {1, 16}, "length of a burst, which is also tCCD_S");
   p.add("pseudo_channels", pseudo_channels, {1, 8}, "independent data buses in a channel");
   p.add("width_bits", width_bits, {8, 1024}, "data pins of a pseudo-channel");
-  p.add("bank_groups", bank_groups, {1, 16}, "bank groups of a pseudo-channel");
-  p.add("banks_per_group", banks_per_group, {1, 64}, "banks in each group");
+  p.add("bank_groups", bank_groups, {1, most_bank_groups}, "bank groups of a pseudo-channel");
+  p.add("banks_per_group", banks_per_group, {1, most_banks}, "banks in each group");
   p.add("row_bytes", row_bytes, {128, 65536}, "what one activate opens");
   p.group("timing", timing);
   p.add("refresh", refresh, {"all_bank", "per_bank", "none"}, "whether banks are refreshed together or in turn");
@@ -57,7 +57,8 @@ void DramConfig::describe(Parameters& p) {
   p.add("drain_stop_fraction", drain_stop_fraction, {0, 1}, "how full it is when reads go first again");
   p.add("patience_ns", patience_ns, {0, 1e5}, "how long row hits may overtake a request, and writes lie idle");
   p.require(
-      {"bank_groups", "banks_per_group"}, [this] { return banks() <= 64; }, "a pseudo-channel has at most 64 banks");
+      {"bank_groups", "banks_per_group"}, [this] { return banks() <= most_banks; },
+      "a pseudo-channel has at most 64 banks");
   p.require(
       {"row_bytes"}, [this] { return std::has_single_bit(row_bytes); }, "a row is a power of two of bytes");
   p.require(

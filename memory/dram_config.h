@@ -8,6 +8,8 @@ namespace heddle {
 
 /// One DRAM channel and its controller. A file in yaml/dram/ sets the values that a standard fixes.
 struct DramConfig {
+  static constexpr unsigned most_bank_groups = 16;
+  static constexpr unsigned most_banks = 64;
   enum class Refresh : u8 { all_bank, per_bank, none };
 
   /// Delays of the array, which do not change with the data rate.

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <memory>
-#include <vector>
 
-#include "interconnect/outbox.h"
-#include "interconnect/port.h"
+#include "interconnect/outlet.h"
 #include "memory/address_map.h"
 #include "memory/dram_scheduler.h"
 #include "support/counters.h"
@@ -16,29 +15,34 @@ namespace heddle {
 class DramController : public sc_core::sc_module, private UntimedTarget {
  public:
   /// `store` holds the bytes of every channel, by address; `map` tells where an address lies within this one.
-  /// `clock` runs at config.clock_mhz().
+  /// `clock` runs at config.clock_mhz(). Controllers with one configuration may share a `policy` made from it.
   DramController(const sc_core::sc_module_name& name, const DramConfig& config, Clock& clock, std::span<u8> store,
-                 const AddressMap& map = AddressMap{}, unsigned ports = 1);
+                 const AddressMap& map = AddressMap{}, unsigned ports = 1,
+                 std::shared_ptr<const DramPolicy> policy = {});
 
-  TargetPort& in(unsigned index = 0) { return ports_.at(index)->in; }
+  TargetPort& in(unsigned index = 0) { return ports_.at(index)->port; }
 
  private:
-  struct Port {
-    Outbox responses;
-    TargetPort in;
-  };
+  using Port = Outlet<TargetPort>;
   struct Reply {
     Transaction* read;
     Port* port;
   };
   struct PseudoChannel {
+    PseudoChannel(DramController& controller, Clock& clock);
+
+    Sleeper reply;
     TimedFifo<Reply> replies;
+    Sleeper decide;
+    bool refused_a_request = false;
     DramScheduler scheduler;
   };
 
-  void tick();
-  bool accept(unsigned port_index);
-  bool schedule(PseudoChannel& channel);
+  void serve_port(unsigned port_index);
+  bool accept(unsigned port_index, Transaction& request);
+  void schedule(PseudoChannel& channel);
+  void note(PseudoChannel& channel, const DramScheduler::Booking& booking);
+  void reply(PseudoChannel& channel);
   void move_data();
   tlm::tlm_response_status check(const Transaction& request) const;
 
@@ -46,9 +50,9 @@ class DramController : public sc_core::sc_module, private UntimedTarget {
   unsigned debug(Transaction& transaction) override;
   bool direct(Transaction& transaction, tlm::tlm_dmi& grant) override;
 
-  Sleeper tick_;
-  std::vector<std::unique_ptr<Port>> ports_;
-  std::vector<PseudoChannel> channels_;
+  Clock& clock_;
+  boost::container::small_vector<std::unique_ptr<Port>, 1> ports_;
+  boost::container::small_vector<std::unique_ptr<PseudoChannel>, 2> channels_;
   Transaction* unmoved_ = nullptr;  // the last read accepted, while the host fetches its bytes
   unsigned first_port_ = 0;
   const std::span<u8> store_;
@@ -60,6 +64,7 @@ class DramController : public sc_core::sc_module, private UntimedTarget {
   const unsigned controller_cycles_;
   unsigned uncounted_bus_cycles_ = 0;
   const DramConfig config_;
+  const std::shared_ptr<const DramPolicy> policy_;
 
   CounterSet counters_;
   Counter bytes_read_{counters_, "dram__bytes_read", "bytes read from DRAM"};

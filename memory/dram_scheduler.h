@@ -8,6 +8,29 @@
 
 namespace heddle {
 
+/// What the pseudo-channels of one kind have in common, in DRAM cycles.
+struct DramPolicy {
+  explicit DramPolicy(const DramConfig& config);
+
+  struct Direction {
+    DramCommand command;
+    unsigned entries;
+    unsigned activate_cycles;
+    unsigned data_delay_cycles;
+  };
+
+  std::array<Direction, 2> directions;  // reads, then writes
+  unsigned precharge_cycles;
+  unsigned burst_cycles;
+  unsigned patience_cycles;
+  unsigned drain_start;
+  unsigned drain_batch;
+  unsigned banks;
+  unsigned banks_per_refresh;
+  Cycle refresh_period;
+  DramRules rules;
+};
+
 /// The queues and the FR-FCFS scheduler of one pseudo-channel. It chooses a request as long before its data slot as
 /// a precharge and an activate take, and books all of its commands at once.
 class DramScheduler {
@@ -27,9 +50,9 @@ class DramScheduler {
     bool row_hit;
   };
 
-  explicit DramScheduler(const DramConfig& config);
+  explicit DramScheduler(const DramPolicy& policy);
 
-  bool has_room(bool for_write) const { return queue(for_write).size < queue(for_write).capacity; }
+  bool has_room(bool for_write) const { return queue(for_write).size < direction(for_write).entries; }
   /// Needs has_room().
   void add(const Request& request, Cycle now);
 
@@ -38,65 +61,61 @@ class DramScheduler {
   /// Books the best request, or else moves next_decision() beyond `now`.
   std::optional<Booking> decide(Cycle now);
 
-  /// Bank refreshes since the last call. They are caught up with when a request needs it, so that idling is free.
-  u64 take_refreshes() { return std::exchange(refreshes_, 0); }
+  /// Catches up with the refreshes that were due, so that idling is free. Returns how many banks they were for.
+  u64 refresh_until(Cycle now) { return now >= next_refresh_ ? refresh(now) : 0; }
 
  private:
   using Link = u16;
   static constexpr Link no_entry = 0xffff;
   static constexpr u32 closed = 0xffffffff;
 
-  struct Entry {
+  struct alignas(32) Entry {
     Request request;
     Cycle arrival;
     Link next;
   };
-  /// A list for each bank: by age, but with the requests to one row together.
+  struct Bank {
+    u32 open_row = closed;
+    /// Its reads and its writes: by age, but with the requests to one row together.
+    std::array<Link, 2> heads{no_entry, no_entry};
+  };
   struct Queue {
-    unsigned capacity;
-    unsigned size = 0;
-    u64 waiting_banks = 0;
-    std::vector<Link> heads;
+    u16 size = 0;
+    u8 waiting_banks = 0;
+    std::array<u8, DramConfig::most_banks> turns{};  // those banks, the one that has waited longest first
   };
   struct Choice {
-    unsigned bank;
+    unsigned turn;
     Cycle column_cycle;
   };
 
-  const Queue& queue(bool writes) const { return queues_[writes ? 1 : 0]; }
-  Queue& queue(bool writes) { return queues_[writes ? 1 : 0]; }
-  DramCommand column_command() const { return writing_ ? DramCommand::write : DramCommand::read; }
+  static unsigned side(bool writes) { return writes ? 1 : 0; }
+  const Queue& queue(bool writes) const { return queues_[side(writes)]; }
+  const DramPolicy::Direction& direction(bool writes) const { return policy_->directions[side(writes)]; }
+  Cycle lead() const { return policy_->precharge_cycles + direction(writing_).activate_cycles; }
 
   Link* place_for(const Request& request, Cycle now);
   void choose_direction(Cycle now);
   void plan(Cycle now);
+  Cycle column_cycle(unsigned bank, Cycle now) const;
   Choice choose(Cycle now) const;
-  Booking book(unsigned bank, Cycle now);
+  Request remove(unsigned turn);
+  Booking book(const Request& request, Cycle now);
   void close_row(unsigned bank, Cycle earliest);
-  void refresh_until(Cycle now);
+  u64 refresh(Cycle now);
 
+  const DramPolicy* policy_;
   Cycle next_decision_ = never;
   Cycle next_refresh_;
   Cycle last_write_arrival_ = 0;
   bool writing_ = false;
-  unsigned writes_before_reads_ = 0;
+  u8 next_refresh_bank_ = 0;
   Link free_ = no_entry;
-  std::array<Queue, 2> queues_;
+  unsigned writes_before_reads_ = 0;
   std::vector<Entry> entries_;
-  std::vector<u32> open_rows_;
+  std::array<Queue, 2> queues_;
+  std::array<Bank, DramConfig::most_banks> banks_;
   DramTiming timing_;
-
-  const unsigned precharge_cycles_;
-  const std::array<unsigned, 2> activate_cycles_;  // before a read, and before a write
-  const std::array<unsigned, 2> data_delay_cycles_;
-  const unsigned burst_cycles_;
-  const unsigned patience_cycles_;
-  const unsigned drain_start_;
-  const unsigned drain_batch_;
-  const unsigned banks_per_refresh_;
-  const unsigned refresh_period_;
-  unsigned next_refresh_bank_ = 0;
-  u64 refreshes_ = 0;
 };
 
 }  // namespace heddle

@@ -1,10 +1,11 @@
 #include "memory/dram_timing.h"
 
 namespace heddle {
+namespace {
 
-std::vector<DramTiming::Constraint> DramTiming::constraints(const DramConfig& config) {
+std::vector<DramRules::Constraint> constraints(const DramConfig& config) {
   using enum DramCommand;
-  using enum Scope;
+  using enum DramRules::Scope;
   const DramConfig::Timing& t = config.timing;
   const auto ck = [&](double nanoseconds) { return config.cycles(nanoseconds); };
   const unsigned burst = config.burst_cycles;
@@ -36,21 +37,22 @@ std::vector<DramTiming::Constraint> DramTiming::constraints(const DramConfig& co
   // clang-format on
 }
 
-DramTiming::DramTiming(const DramConfig& config)
-    : groups_(config.bank_groups), banks_(config.banks()), four_activate_window_(config.cycles(config.timing.faw_ns)) {
-  for (unsigned bank = 0; bank < banks_.size(); ++bank) banks_[bank].group = bank % config.bank_groups;
-  for (const Constraint& rule : constraints(config)) rules_after_[index(rule.after)].push_back(rule);
+}  // namespace
+
+DramRules::DramRules(const DramConfig& config) : four_activate_window_(config.cycles(config.timing.faw_ns)) {
+  for (const Constraint& rule : constraints(config)) after_[static_cast<unsigned>(rule.after)].push_back(rule);
+  for (unsigned bank = 0; bank < config.banks(); ++bank) groups_[bank] = bank % config.bank_groups;
 }
 
 void DramTiming::issue(DramCommand command, unsigned bank, Cycle cycle, unsigned bursts) {
-  const std::array<Ready*, 3> scopes{&banks_[bank].ready, &groups_[banks_[bank].group], &channel_};
-  for (const Constraint& rule : rules_after_[index(command)]) {
+  const std::array<Ready*, 3> scopes{&banks_[bank], &groups_[rules_->group_of(bank)], &channel_};
+  for (const DramRules::Constraint& rule : rules_->after(command)) {
     Cycle& ready = (*scopes[static_cast<unsigned>(rule.within)])[index(rule.before)];
     ready = std::max(ready, cycle + rule.cycles + Cycle{bursts - 1} * rule.cycles_per_further_burst);
   }
   if (command == DramCommand::activate) {
     channel_[index(command)] = std::max(channel_[index(command)], window_ends_[0]);
-    window_ends_ = {window_ends_[1], window_ends_[2], cycle + four_activate_window_};
+    window_ends_ = {window_ends_[1], window_ends_[2], cycle + rules_->four_activate_window()};
   }
 }
 

@@ -8,7 +8,7 @@ void L2SliceConfig::describe(Parameters& p) {
   constexpr Parameters::Range<unsigned> depth{1, 4096};
   p.add("slice_kib", slice_kib, {2, 16384}, "capacity of one slice");
   p.add("ways", ways, {1, L2Array::most_ways}, "lines in each set");
-  p.add("hit_cycles", hit_cycles, {2, 2000}, "L2 cycles from a request to its response on a hit");
+  p.add("hit_cycles", hit_cycles, {3, 2000}, "L2 cycles from a request to its response on a hit");
   p.add("fill_bytes", fill_bytes, {sector_bytes, line_bytes}, "the aligned block that a read miss fetches");
   p.add("bytes_per_cycle", bytes_per_cycle, {1, line_bytes}, "bandwidth of a slice's data banks");
   p.add("partial_write_cycles", partial_write_cycles, {0, 100}, "least time of a write that covers part of a sector");

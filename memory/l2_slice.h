@@ -4,8 +4,8 @@
 #include <deque>
 #include <memory>
 
-#include "interconnect/outbox.h"
-#include "interconnect/port.h"
+#include "interconnect/outlet.h"
+#include "interconnect/throttle.h"
 #include "memory/l2_array.h"
 #include "memory/l2_config.h"
 #include "support/counters.h"
@@ -37,8 +37,8 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
           const L2SliceRole& role = L2SliceRole{},
           std::pmr::memory_resource& host_memory = *std::pmr::new_delete_resource());
 
-  TargetPort& from_crossbar() { return crossbar_.port; }
-  InitiatorPort& to_memory() { return to_memory_; }
+  TargetPort& from_crossbar() { return crossbar_.outlet.port; }
+  InitiatorPort& to_memory() { return memory_.port; }
   /// Joins two slices whose roles have a twin.
   friend void connect_twins(L2Slice& one, L2Slice& other);
 
@@ -86,40 +86,53 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
     std::array<u8, line_bytes> enables;
   };
 
+  /// A request between the tags and the next edge, on which its bytes move and it is answered.
+  struct DataAccess {
+    Request request;
+    u8* line_data;
+    Cycle done;
+    u8 response_sectors;
+    bool invalidated_copy;
+  };
+
   struct Entrance {
+    Entrance(const std::string& name, L2Slice& slice, bool from_twin);
+
+    const bool from_twin;
     TimedFifo<Lookup> lookups;
-    Outbox responses;
-    TargetPort port;
+    Outlet<TargetPort> outlet;
   };
 
   struct TwinLink {
     explicit TwinLink(L2Slice& slice);
 
     Throttle wire;  // towards the twin, for requests and responses alike
-    Outbox requests;
-    TimedFifo<Transaction*> invalidating;  // acknowledgements that wait for the twin's
-    bool goes_first = false;
     Entrance from;
-    InitiatorPort to;
+    Outlet<InitiatorPort> to;
+    Sleeper acknowledge;
+    TimedFifo<Transaction*> invalidating;  // responses that wait for the twin to acknowledge
     sc_core::sc_port<CopyHolder> holder{"copy_holder"};
   };
 
-  /// A read between its look-up and the next edge, on which its bytes are copied.
-  struct Readout {
-    Transaction* read;
-    const u8* line_data;
-    unsigned sectors;
-  };
+  // The ports and the pipeline, in l2_slice.cpp.
+  void serve_entrance(Entrance& entrance);
+  void serve_memory_port();
+  void serve_twin_port();
+  void acknowledge_invalidations();
+  Lookup decode(Request request);
+  void look_up_stage();
+  bool look_up(Entrance& entrance);
+  void resume_look_ups();
+  void land(Transfer& fill);
+  void fill_stage();
+  void data_stage();
+  void move_data();
+  void finish_with(Line line);
+  void respond(const Request& request, Cycle due, unsigned data_sectors);
+  Cycle occupy(Throttle::Span span);
+  Cycle cross_link(Cycle earliest, unsigned data_sectors);
 
-  void tick();
-  void take_responses();
-  bool has_room(const Entrance& entrance) const {
-    return entrance.lookups.size() < config_.request_entries + config_.hit_cycles - 2;
-  }
-  void admit(Entrance& entrance, bool from_twin);
-  bool look_up_one();
-  bool look_up(Entrance& entrance, unsigned response_stages);
-  Cycle send_all(bool& made_progress);
+  // What a request does to the cache, in l2_slice_policy.cpp.
   bool serve_at_home(const Lookup& lookup);
   bool serve_from_copy(const Lookup& lookup);
   void serve(const Lookup& lookup, Line line);
@@ -131,20 +144,15 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   Line allocate(L2Array::Set& set, u64 address);
   Miss& miss_of(Line line, bool is_copy);
   void fetch(Miss& miss, unsigned sectors);
-  void land(Transfer& fill);
   void on_fill(Transfer& fill);
   void perform(const Request& request, Line line);
-  void finish_readouts();
-  void before_overwriting(Line line);
-  void modify(const Request& request, Line line);
+  DataAccess modify(const Request& request, Line line);
   bool invalidate_copy(Line line);
-  void respond(const Request& request, Cycle due, unsigned data_sectors);
   void limit_dirty_lines(L2Array::Set& set);
   void write_back(Line line);
   void retire_write_back(Transfer& write);
-  Cycle occupy(Throttle::Span span);
-  Cycle cross_link(Cycle earliest, unsigned data_sectors);
 
+  // What takes no time, in l2_slice_untimed.cpp.
   bool drop_copy(u64 address) override;
   void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
   unsigned debug(Transaction& transaction) override;
@@ -152,16 +160,21 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   bool is_home(u64 address) const { return !twin_ || map_.slice_of(address / line_bytes).unit == index_; }
   std::optional<Line> find(u64 address);
   void debug_line(tlm::tlm_command command, u64 address, std::span<u8> bytes);
-  void settle_write_backs();
+  void settle_writes();
   void store_at_once(Transfer& write);
   void maintain(bool invalidate);
 
-  Sleeper tick_;
-  Throttle banks_;
+  Clock& clock_;
+  Sleeper data_stage_;  // the last stage is built first, so that it runs first on an edge
+  Sleeper look_up_stage_;
+  Sleeper fill_stage_;
   std::unique_ptr<TwinLink> twin_;
-  boost::container::small_vector<Readout, 2> readouts_;
-  boost::container::small_vector<Transfer*, 2> landed_;  // fills that act on the next edge
-  Outbox memory_requests_;
+  Throttle banks_;
+  bool stalled_ = false;  // a request lacks room, and waits for something to come or to leave
+  bool twin_goes_first_ = false;
+  unsigned accesses_moved_ = 0;
+  std::vector<DataAccess> accesses_;
+  std::vector<Transfer*> landed_;          // fills that act on the next edge
   std::array<unsigned, 2> outstanding_{};  // requests that wait for memory, and for the twin
   const AddressMap map_;
   const unsigned index_;
@@ -191,7 +204,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   Counter invalidations_{counters_, "lts__copies_invalidated", "copies that a write took from the other partition"};
 
   Entrance crossbar_;
-  InitiatorPort to_memory_;
+  Outlet<InitiatorPort> memory_;
 };
 
 }  // namespace heddle

@@ -5,6 +5,17 @@
 
 namespace heddle {
 
+bool L2Slice::drop_copy(u64 address) {
+  const std::optional<Line> line = find(address);
+  if (line) array_.forget(*line);
+  return line.has_value();
+}
+
+std::optional<L2Slice::Line> L2Slice::find(u64 address) {
+  if (array_.unused()) return std::nullopt;
+  return L2Array::find(array_.set_of(map_.slice_of(address / line_bytes).line), address);
+}
+
 void L2Slice::blocking(Transaction& transaction, sc_core::sc_time& delay) {
   transaction.set_response_status(check_line_access(transaction, AddressMap::most_bytes));
   if (transaction.is_response_error()) return;
@@ -21,19 +32,19 @@ void L2Slice::blocking(Transaction& transaction, sc_core::sc_time& delay) {
   apply_access(transaction, bytes.data());
   plain.set_write();
   if (!transaction.is_read()) debug(plain);
-  delay += tick_.clock().duration(config_.hit_cycles);
+  delay += clock_.duration(config_.hit_cycles);
 }
 
 unsigned L2Slice::debug(Transaction& transaction) {
   if (transaction.get_command() == tlm::TLM_IGNORE_COMMAND) {
     if (const auto* order = transaction.get_extension<Maintenance>()) maintain(order->invalidate);
-    return to_memory_.target().transport_dbg(transaction);
+    return memory_.port.target().transport_dbg(transaction);
   }
   const u64 start = transaction.get_address();
   if (start >= AddressMap::most_bytes) return 0;
-  if (!is_home(start)) return twin_->to.target().transport_dbg(transaction);
-  settle_write_backs();
-  const unsigned moved = to_memory_.target().transport_dbg(transaction);
+  if (!is_home(start)) return twin_->to.port.target().transport_dbg(transaction);
+  settle_writes();
+  const unsigned moved = memory_.port.target().transport_dbg(transaction);
   for (u64 address = start; address < start + moved; address = line_of(address) + line_bytes) {
     const u64 end = std::min(start + moved, line_of(address) + line_bytes);
     debug_line(transaction.get_command(), address, {transaction.get_data_ptr() + (address - start), end - address});
@@ -63,7 +74,8 @@ void L2Slice::debug_line(tlm::tlm_command command, u64 address, std::span<u8> by
 
 /// Write-backs outlive the kernel that caused them. This puts their bytes into memory now; they still take their
 /// time, but with every byte disabled, so that they cannot overwrite what is written meanwhile.
-void L2Slice::settle_write_backs() {
+void L2Slice::settle_writes() {
+  move_data();
   for (; unsettled_write_backs_ > 0; --unsettled_write_backs_) {
     Transfer& write = *write_backs_[write_backs_.size() - unsettled_write_backs_];
     store_at_once(write);
@@ -74,7 +86,7 @@ void L2Slice::settle_write_backs() {
 }
 
 void L2Slice::store_at_once(Transfer& write) {
-  auto& memory = to_memory_.target();
+  auto& memory = memory_.port.target();
   std::array<u8, line_bytes> merged;
   const std::span<u8> bytes{merged.data(), write.get_data_length()};
   if (write.get_byte_enable_ptr() != nullptr) debug_access(memory, tlm::TLM_READ_COMMAND, write.get_address(), bytes);
@@ -83,7 +95,7 @@ void L2Slice::store_at_once(Transfer& write) {
 }
 
 void L2Slice::maintain(bool invalidate) {
-  settle_write_backs();
+  settle_writes();
   if (array_.unused()) return;
   Transfer write;
   for (L2Array::Set& set : array_.sets()) {
@@ -100,7 +112,7 @@ void L2Slice::maintain(bool invalidate) {
 }
 
 bool L2Slice::direct(Transaction& transaction, tlm::tlm_dmi& grant) {
-  return to_memory_.target().get_direct_mem_ptr(transaction, grant);
+  return memory_.port.target().get_direct_mem_ptr(transaction, grant);
 }
 
 }  // namespace heddle

@@ -94,9 +94,10 @@ MemorySystem::Blocks::Blocks(const MemorySystemConfig& config, Clock& sm_clock, 
       dram_clock("dram_clock", config.dram_clock_mhz()),
       crossbar("crossbar", config.crossbar, sm_clock, crossbar_layout_of(config, sms_per_gpc)) {
   const AddressMap map = address_map_of(config);
+  const auto policy = std::make_shared<DramPolicy>(config.dram);
   for (unsigned i = 0; i < config.channels; ++i) {
     controllers.push_back(std::make_unique<DramController>(fmt::format("dram_{}", i).c_str(), config.dram, dram_clock,
-                                                           store.bytes(), map, config.slices_per_channel));
+                                                           store.bytes(), map, config.slices_per_channel, policy));
   }
   for (unsigned i = 0; i < config.slices(); ++i) {
     const unsigned twin = twin_of(config, i);

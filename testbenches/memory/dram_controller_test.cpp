@@ -47,7 +47,7 @@ struct DramControllerTest : Bench {
 
 TEST_F(DramControllerTest, LatencyDependsOnTheStateOfTheRow) {
   build_one_bank();
-  const double open = 1 + t.cl_ns + config.burst_cycles;
+  const double open = 2 + t.cl_ns + config.burst_cycles;  // an edge to accept, and one to choose
 
   EXPECT_EQ(latency_of_read(0), t.rcd_read_ns + open);
   EXPECT_EQ(latency_of_read(line_bytes), open);

@@ -166,7 +166,7 @@ TEST_F(L2SliceTest, MissEntriesLimitTheMissesInFlight) {
   sm.finish();
 
   EXPECT_EQ(dram.seen()[1].cycle - dram.seen()[0].cycle, 1U);
-  EXPECT_EQ(dram.seen()[2].cycle - dram.seen()[0].cycle, dram_cycles + L2Slice::fill_cycles);
+  EXPECT_EQ(dram.seen()[2].cycle - dram.seen()[0].cycle, dram_cycles + L2Slice::fill_cycles + 1);
 }
 
 TEST_F(L2SliceTest, AnErrorFromMemoryReachesTheClientEachTime) {
