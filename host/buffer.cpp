@@ -63,18 +63,22 @@ class ContentsWriter {
   /// The remainder of a negative value is positive, as in Python.
   void operator()(const Buffer::Ramp& ramp) const {
     const Number modulo = ramp.modulo.value_or(Number{});
-    if (type_.is_float()) {
+    const u64 divisor = wrapped(modulo);
+    const auto whole = [start = wrapped(ramp.start), step = wrapped(ramp.step), divisor,
+                        modulus = Modulus(divisor)](u64 i) {
+      const u64 value = start + step * i;
+      return static_cast<s64>(value) >= 0 ? modulus.of(value) : divisor - 1 - modulus.of(~value);
+    };
+    if (!type_.is_float()) {
+      write_bits(whole);
+    } else if (ramp.start.whole && ramp.step.whole && divisor != 0) {  // spares the slow fmod
+      write_reals([whole](u64 i) { return static_cast<double>(whole(i)); });
+    } else {
       write_reals([start = ramp.start.real, step = ramp.step.real, modulo = modulo.real](u64 i) {
         const double value = start + step * static_cast<double>(static_cast<s64>(i));
         if (modulo == 0) return value;
         const double remainder = std::fmod(value, modulo);
         return remainder < 0 ? remainder + modulo : std::abs(remainder);
-      });
-    } else {
-      const u64 divisor = wrapped(modulo);
-      write_bits([start = wrapped(ramp.start), step = wrapped(ramp.step), divisor, modulus = Modulus(divisor)](u64 i) {
-        const u64 value = start + step * i;
-        return static_cast<s64>(value) >= 0 ? modulus.of(value) : divisor - 1 - modulus.of(~value);
       });
     }
   }

@@ -121,6 +121,11 @@ CommandLine parse_command(const CommandSyntax& syntax, std::span<const std::stri
   options.add_options()("help,h", "print this help");
 
   const po::parsed_options parsed = parse_options(words, options);
+  for (const po::option& option : parsed.options) {
+    if (option.original_tokens.size() > 1 && option.original_tokens[1].starts_with("--")) {
+      throw po::error(fmt::format("--{} lacks its value", option.string_key));
+    }
+  }
   po::variables_map values;
   po::store(parsed, values);
   if (values.contains("help")) {

@@ -43,7 +43,8 @@ void prepare_outputs(const CommandLine& line, const Workload& workload) {
 void run_workload(const CommandLine& line, std::ostream& out) {
   const GpuConfig gpu = load_platform(line.platform, line.settings);
   const Workload workload = load_workload(line.workload);
-  Runner runner(gpu, workload);
+  // It is never destroyed, since SystemC takes quadratic time to unregister its ports.
+  Runner& runner = *new Runner(gpu, workload);
   prepare_outputs(line, workload);
 
   std::ostream nowhere(nullptr);

@@ -6,7 +6,8 @@
 
 namespace heddle {
 
-/// Does what the command line asks, and prints the results to `out`. Throws InputError and ProgramFault.
+/// Does what the command line asks, once in a process, and prints the results to `out`. Throws InputError and
+/// ProgramFault.
 void execute(const CommandLine& line, std::ostream& out);
 
 }  // namespace heddle

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -26,6 +27,7 @@ std::string read_input(const std::filesystem::path& file, unsigned most_mib) {
     }
   }
   if (!stream.eof()) throw InputError(fmt::format("cannot read '{}': {}", file.string(), std::strerror(errno)));
+  if (bytes.find('\n') == std::string::npos) std::ranges::replace(bytes, '\r', '\n');
   return bytes;
 }
 

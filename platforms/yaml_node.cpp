@@ -134,6 +134,7 @@ class YamlNode::Builder : public YAML::EventHandler {
 };
 
 YamlNode YamlNode::load(const std::filesystem::path& file) {
+  constexpr std::size_t quoted_bytes = 100;
   std::istringstream text(read_input(file, max_file_mib));
   Builder builder(file.string());
   try {
@@ -143,7 +144,12 @@ YamlNode YamlNode::load(const std::filesystem::path& file) {
       if (documents > max_depth) throw YAML::ParserException(builder.document_start(), "unexpected punctuation");
     }
   } catch (const YAML::Exception& error) {
-    throw InputError(file.string(), error.mark.line + 1, fmt::format("this is not valid YAML: {}", error.msg));
+    // Escapes show the usual culprits, tabs and no-break spaces.
+    std::istringstream lines(text.str());
+    std::string line;
+    for (int i = 0; i <= error.mark.line; ++i) std::getline(lines, line);
+    throw InputError(file.string(), error.mark.line + 1,
+                     fmt::format("this is not valid YAML ({}): {:?}", error.msg, line.substr(0, quoted_bytes)));
   }
   return builder.take_root();
 }

@@ -14,7 +14,7 @@ namespace heddle {
 /// twice. Whatever does not find the shape it asks for throws InputError.
 class YamlNode {
  public:
-  static constexpr unsigned max_file_mib = 4;
+  static constexpr unsigned max_file_mib = 2;
   static constexpr unsigned max_depth = 32;
   static constexpr unsigned max_values = 1'000'000;  // with aliases expanded
 

@@ -135,6 +135,7 @@ TEST_F(CommandTest, BadCommandLineExitsWithTwo) {
   expect_failure("run --platform v100", 2, "workload file is missing");
   expect_failure("run w.yaml w.yaml --platform v100", 2, "unexpected argument");
   expect_failure("run w.yaml --platfrom v100", 2, "mean '--platform'");
+  expect_failure("run w.yaml --platform v100 --json --functional", 2, "--json lacks its value");
   expect_failure("run w.yaml --platform v10", 2, "mean 'v100'");
   expect_failure("run w.yaml --platform v100 --repeat -1", 2, "--repeat cannot be '-1'");
   expect_failure("run w.yaml --platform v100 --isa sass", 2, "no SASS front end");

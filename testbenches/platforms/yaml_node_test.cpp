@@ -22,6 +22,7 @@ TEST_F(YamlNodeTest, ByteOrderMarkCarriageReturnsAndBlankLinesChangeNothing) {
   EXPECT_EQ(root.at("a").text(), "1");
   EXPECT_EQ(root.at("b").items().at(0).text(), "x");
   EXPECT_EQ(root.at("b").place().line, 3U);
+  EXPECT_EQ(loading("# old Mac\ra: 1\r")().at("a").place().line, 2U);
 }
 
 TEST_F(YamlNodeTest, MergeKeysSupplyWhatAMapLacks) {
@@ -34,6 +35,7 @@ TEST_F(YamlNodeTest, MergeKeysSupplyWhatAMapLacks) {
 TEST_F(YamlNodeTest, MalformedFilesAreRefusedAtTheirLine) {
   EXPECT_THAT(loading("a: 1\nb: 2\na: 3"), is_refused_with("f.yaml:3", "duplicate key 'a'", "line 1"));
   EXPECT_THAT(loading("a: 1\nb: c: d"), is_refused_with("f.yaml:2", "not valid YAML"));
+  EXPECT_THAT(loading("a:\n\t- 1"), is_refused_with("f.yaml:2", R"("\t- 1")"));
   EXPECT_THAT(loading("a: 1\n---\nb: 2"), is_refused_with("f.yaml:3", "second document"));
   EXPECT_THAT(loading("[a]: 1"), is_refused_with("f.yaml:1", "a key must be a name"));
   EXPECT_THAT(loading(", a"), is_refused_with("f.yaml:1", "not valid YAML"));
@@ -45,7 +47,7 @@ TEST_F(YamlNodeTest, InputPastALimitIsRefused) {
   EXPECT_THAT(loading(doubling), is_refused_with("more than 1000000 values"));
   EXPECT_THAT(loading("a: &a [*a]"), is_refused_with("its own anchor"));
   EXPECT_THAT(loading("a: " + std::string(10'000, '[')), is_refused_with("nested more than 32 deep"));
-  EXPECT_THAT(loading(std::string(5 << 20, '#')), is_refused_with("limit of 4 MiB"));
+  EXPECT_THAT(loading(std::string(5 << 20, '#')), is_refused_with("limit of 2 MiB"));
 }
 
 TEST_F(YamlNodeTest, UnreadableFileIsNamed) {
