@@ -32,7 +32,8 @@ class YamlNode::Builder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchored_.find(anchor);
     if (found == anchored_.end()) start(Kind::nothing, mark).fail("an alias cannot stand inside its own anchor");
-    close({copy(found->second, open_.size()), YAML::NullAnchor});
+    count(found->second, open_.size());
+    close({found->second, YAML::NullAnchor});
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
@@ -69,17 +70,12 @@ class YamlNode::Builder : public YAML::EventHandler {
     return node;
   }
 
-  /// Long texts count as several values, so that the limit bounds the memory.
+  /// Is called for each new node and each copy. Long texts count as several values, so that the limit bounds memory.
   void count(const YamlNode& node, std::size_t depth) {
     values_ += 1 + (node.key_.size() + node.text_.size()) / sizeof node;
     if (depth > max_depth) node.fail(fmt::format("values are nested more than {} deep", max_depth));
     if (values_ > max_values) node.fail(fmt::format("the file holds more than {} values", max_values));
-  }
-
-  const YamlNode& copy(const YamlNode& node, std::size_t depth) {
-    count(node, depth);
-    for (const YamlNode& child : node.children_) copy(child, depth + 1);
-    return node;
+    for (const YamlNode& child : node.children_) count(child, depth + 1);
   }
 
   Open pop() {
@@ -90,7 +86,10 @@ class YamlNode::Builder : public YAML::EventHandler {
 
   void close(Open done) {
     YamlNode& node = done.node;
-    if (done.anchor != YAML::NullAnchor) anchored_[done.anchor] = copy(node, 0);
+    if (done.anchor != YAML::NullAnchor) {
+      count(node, 0);
+      anchored_[done.anchor] = node;
+    }
     if (open_.empty()) {
       if (node.kind_ == Kind::nothing) return;
       if (root_.kind_ != Kind::nothing) node.fail("a second document begins here, but a file holds one");
