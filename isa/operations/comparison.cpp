@@ -162,7 +162,8 @@ constexpr Form comparison_table[] = {
 
     {"selp ANY32", Pipe::alu, lanewise<[](u32 a, u32 b, bool c) { return choose(c, a, b); }>},
     {"selp ANY64", Pipe::alu, lanewise<[](u64 a, u64 b, bool c) { return c ? a : b; }>},
-    {"selp ANY16", Pipe::alu, lanewise<[](Modifiers m, u32 a, u32 b, bool c) { return u32(extend(choose(c, a, b), m.first)); }>},
+    {"selp ANY16", Pipe::alu,
+     lanewise<[](Modifiers m, u32 a, u32 b, bool c) { return u32(extend(choose(c, a, b), m.first)); }>},
     {"slct b16|u16 s32", Pipe::alu, scalar<select_by_sign<u16>>},
     {"slct s16 s32", Pipe::alu, scalar<select_by_sign<s16>>},
     {"slct ANY32 s32", Pipe::alu, scalar<select_by_sign<u32>>},

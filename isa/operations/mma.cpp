@@ -5,6 +5,9 @@
 // from there. Of C and D, lane t of a group holds columns 2t and 2t + 1 of rows `group` and `group + 8`.
 #include <algorithm>
 #include <cstring>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "isa/operations/fused.h"
 #include "isa/operations/lanewise.h"
@@ -51,8 +54,27 @@ struct Fragments {
         d(warp.registers + instruction.results[0].index) {}
 };
 
+/// The lower or the upper f16 of each lane.
+template <HostVectors Host>
+void decode_f16(const Row& row, unsigned index, LaneFloats& __restrict values) {
+  for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = f16_to_float(row[lane] >> index * 16);
+}
+
+#ifdef __x86_64__
+template <>
+[[HEDDLE_WIDE_VECTORS]] void decode_f16<HostVectors::wide>(const Row& row, unsigned index,
+                                                           LaneFloats& __restrict values) {
+  alignas(32) std::array<u16, warp_size> halves;
+  for (unsigned lane = 0; lane < warp_size; ++lane) halves[lane] = u16(row[lane] >> index * 16);
+#pragma GCC unroll 4
+  for (unsigned lane = 0; lane < warp_size; lane += 8) {
+    _mm256_storeu_ps(&values[lane], _mm256_cvtph_ps(_mm_load_si128(reinterpret_cast<const __m128i*>(&halves[lane]))));
+  }
+}
+#endif
+
 /// Element `index` of each lane. Sums of products of 8-bit integers are exact in f32, too.
-template <unsigned Bits>
+template <unsigned Bits, HostVectors Host>
 void decode_elements(ScalarType type, const Row& row, unsigned index, LaneFloats& __restrict values) {
   const auto convert = [&](auto function) {
     for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = function(row[lane] >> index * Bits);
@@ -60,28 +82,44 @@ void decode_elements(ScalarType type, const Row& row, unsigned index, LaneFloats
   if constexpr (Bits == 32) {
     convert([](u32 bits) { return float_of(bits & ~0x1fffU); });
   } else if constexpr (Bits == 16) {
-    if (type == ScalarType::f16) return convert([](u32 bits) { return f16_to_float(bits); });
-    convert([](u32 bits) { return float_of(bits << 16); });
+    if (type == ScalarType::f16) {
+      decode_f16<Host>(row, index, values);
+    } else {
+      convert([](u32 bits) { return float_of(bits << 16); });
+    }
+  } else if (!is_integer(type)) {
+    convert([type](u32 bits) { return fp8_to_float(type, bits); });
   } else {
-    if (!is_integer(type)) return convert([type](u32 bits) { return fp8_to_float(type, bits); });
     const s32 sign = is_signed(type) ? 1 << (Bits - 1) : 0;
     convert([sign](u32 bits) { return float((s32(bits & ((1U << Bits) - 1)) ^ sign) - sign); });
   }
 }
 
+/// The elements of up to four registers: by register, by element, and then by lane.
+template <unsigned Bits>
+struct alignas(64) Decoded : std::array<std::array<LaneFloats, 32 / Bits>, 4> {};
+
+template <unsigned Bits, HostVectors Host>
+void decode_fragment(ScalarType type, const Row* rows, unsigned registers, Decoded<Bits>& values) {
+  for (unsigned r = 0; r < registers; ++r) {
+#pragma GCC unroll 2
+    for (unsigned index = 0; index < 32 / Bits; ++index)
+      decode_elements<Bits, Host>(type, rows[r], index, values[r][index]);
+  }
+}
+
 /// The rows of B, in the order of k.
 template <unsigned Bits>
-void decode_b(const Fragments& f, unsigned registers, MatrixRow* rows) {
+void arrange_b(const Decoded<Bits>& b, unsigned registers, MatrixRow* rows) {
   constexpr unsigned per_register = 32 / Bits;
   for (unsigned r = 0; r < registers; ++r) {
     for (unsigned index = 0; index < per_register; ++index) {
-      alignas(32) LaneFloats values;
-      decode_elements<Bits>(f.m.b, f.b[r], index, values);
       alignas(32) std::array<std::array<float, 8>, 4> by_lane;
-      for (unsigned group = 0; group < 8; ++group) {
+      for (std::size_t group = 0; group < 8; ++group) {
 #pragma GCC unroll 4
-        for (unsigned t = 0; t < 4; ++t) by_lane[t][group] = values[4 * group + t];
+        for (unsigned t = 0; t < 4; ++t) by_lane[t][group] = b[r][index][4 * group + t];
       }
+#pragma GCC unroll 4
       for (unsigned t = 0; t < 4; ++t) std::memcpy(&rows[(4 * r + t) * per_register + index], &by_lane[t], 32);
     }
   }
@@ -107,14 +145,14 @@ struct SparseIndex {
 
 /// Adds A B to `sums`. `k_of` tells the row of B for each element of A.
 template <unsigned Bits, class IndexOfK>
-void accumulate(const Fragments& f, const MatrixRow* b, IndexOfK k_of, Accumulators<float>& sums) {
+void accumulate(const Fragments& f, const Decoded<Bits>& decoded_a, const MatrixRow* b, IndexOfK k_of,
+                Accumulators<float>& sums) {
   for (unsigned half = 0; half < f.m.halves; ++half) {
     MatrixRow rows[8];
     std::memcpy(&rows, &sums[std::size_t{64} * half], sizeof rows);
     for (unsigned step = 0; step < f.m.steps; ++step) {
       for (unsigned index = 0; index < 32 / Bits; ++index) {
-        alignas(32) LaneFloats a;
-        decode_elements<Bits>(f.m.a, f.a[step * f.m.halves + half], index, a);
+        const LaneFloats& a = decoded_a[step * f.m.halves + half][index];
         for (unsigned t = 0; t < 4; ++t) {
 #pragma GCC unroll 8
           for (unsigned group = 0; group < 8; ++group)
@@ -177,22 +215,27 @@ void write_d(const Fragments& f, const Accumulators<float>& sums, LaneMask lanes
   blend_rows(f.d, d.data(), f.m.halves * (f.m.d == ScalarType::f16 ? 1 : 2), lanes);
 }
 
-template <unsigned Bits, bool Sparse>
+template <unsigned Bits, bool Sparse, HostVectors Host>
 void multiply(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Fragments f(warp, instruction);
+  const unsigned b_registers = f.m.steps * (Sparse ? 2 : 1);
+  Decoded<Bits> a;
+  Decoded<Bits> b_by_lane;
+  decode_fragment<Bits, Host>(f.m.b, f.b, b_registers, b_by_lane);
+  decode_fragment<Bits, Host>(f.m.a, f.a, f.m.steps * f.m.halves, a);
   MatrixRow b[4 * 4 * 32 / Bits];
-  decode_b<Bits>(f, f.m.steps * (Sparse ? 2 : 1), b);
+  arrange_b(b_by_lane, b_registers, b);
   alignas(32) Accumulators<float> sums;
   read_c(f, sums);
   if constexpr (Sparse) {
     const u32 selector = (*warp.rows(instruction.sources[4]))[0];
     const unsigned first_lane = selector * f.m.steps * (Bits >= 16 ? 1 : 2) % 4;
-    accumulate<Bits>(f, b, SparseIndex<Bits>{*warp.rows(instruction.sources[3]), first_lane}, sums);
+    accumulate<Bits>(f, a, b, SparseIndex<Bits>{*warp.rows(instruction.sources[3]), first_lane}, sums);
   } else {
     const auto k_of = [](unsigned /*group*/, unsigned /*half*/, unsigned step, unsigned t, unsigned index) {
       return (4 * step + t) * (32 / Bits) + index;
     };
-    accumulate<Bits>(f, b, k_of, sums);
+    accumulate<Bits>(f, a, b, k_of, sums);
   }
   write_d(f, sums, lanes);
 }
@@ -300,25 +343,31 @@ void complete_mma(Operation& operation, const Spelling& spelling) {
 
 template <Instruction::Execute Execute>
 constexpr Implementation tensor = vectorised<Execute>({}, {}, complete_mma);
+template <unsigned Bits, bool Sparse = false>
+constexpr Implementation product{.baseline = Vectorised<multiply<Bits, Sparse, HostVectors::baseline>>::baseline,
+                                 .wide = Vectorised<multiply<Bits, Sparse, HostVectors::wide>>::wide,
+                                 .complete = complete_mma};
 
 // clang-format off
 constexpr Form mma_table[] = {
-    {"mma sync aligned m16n8k8|m16n8k16 row col f16|f32 f16 f16 f16|f32", Pipe::tensor, tensor<multiply<16, false>>},
-    {"mma sync aligned m16n8k8|m16n8k16 row col f32 bf16 bf16 f32", Pipe::tensor, tensor<multiply<16, false>>},
-    {"mma sync aligned m16n8k4|m16n8k8 row col f32 tf32 tf32 f32", Pipe::tensor, tensor<multiply<32, false>>},
-    {"mma sync aligned m16n8k16|m16n8k32 row col f16|f32 FP8 FP8 f16|f32", Pipe::tensor, tensor<multiply<8, false>>},
-    {"mma sync aligned m8n8k16|m16n8k16|m16n8k32 row col satfinite? s32 I8 I8 s32", Pipe::tensor, tensor<multiply<8, false>>},
-    {"mma sync aligned m8n8k32|m16n8k32|m16n8k64 row col satfinite? s32 I4 I4 s32", Pipe::tensor, tensor<multiply<4, false>>},
-    {"mma sync aligned m8n8k128|m16n8k128|m16n8k256 row col s32 b1 b1 s32 and|xor popc", Pipe::tensor, tensor<multiply_bits>},
-    {"mma sync aligned m8n8k4|m16n8k4|m16n8k8|m16n8k16 row col ROUND? f64 f64 f64 f64", Pipe::tensor, tensor<multiply_doubles>},
+    {"mma sync aligned m16n8k8|m16n8k16 row col f16|f32 f16 f16 f16|f32", Pipe::tensor, product<16>},
+    {"mma sync aligned m16n8k8|m16n8k16 row col f32 bf16 bf16 f32", Pipe::tensor, product<16>},
+    {"mma sync aligned m16n8k4|m16n8k8 row col f32 tf32 tf32 f32", Pipe::tensor, product<32>},
+    {"mma sync aligned m16n8k16|m16n8k32 row col f16|f32 FP8 FP8 f16|f32", Pipe::tensor, product<8>},
+    {"mma sync aligned m8n8k16|m16n8k16|m16n8k32 row col satfinite? s32 I8 I8 s32", Pipe::tensor, product<8>},
+    {"mma sync aligned m8n8k32|m16n8k32|m16n8k64 row col satfinite? s32 I4 I4 s32", Pipe::tensor, product<4>},
+    {"mma sync aligned m8n8k128|m16n8k128|m16n8k256 row col s32 b1 b1 s32 and|xor popc", Pipe::tensor,
+     tensor<multiply_bits>},
+    {"mma sync aligned m8n8k4|m16n8k4|m16n8k8|m16n8k16 row col ROUND? f64 f64 f64 f64", Pipe::tensor,
+     tensor<multiply_doubles>},
     {"mma sync aligned m8n8k4 row|col row|col f16|f32 f16 f16 f16|f32", Pipe::tensor, tensor<multiply_in_quad_pairs>},
 
-    {"mma SPARSE sync aligned m16n8k16|m16n8k32 row col f16|f32 f16 f16 f16|f32", Pipe::tensor, tensor<multiply<16, true>>},
-    {"mma SPARSE sync aligned m16n8k16|m16n8k32 row col f32 bf16 bf16 f32", Pipe::tensor, tensor<multiply<16, true>>},
-    {"mma SPARSE sync aligned m16n8k8|m16n8k16 row col f32 tf32 tf32 f32", Pipe::tensor, tensor<multiply<32, true>>},
-    {"mma SPARSE sync aligned m16n8k64 row col f32 FP8 FP8 f32", Pipe::tensor, tensor<multiply<8, true>>},
-    {"mma SPARSE sync aligned m16n8k32|m16n8k64 row col satfinite? s32 I8 I8 s32", Pipe::tensor, tensor<multiply<8, true>>},
-    {"mma SPARSE sync aligned m16n8k64|m16n8k128 row col satfinite? s32 I4 I4 s32", Pipe::tensor, tensor<multiply<4, true>>},
+    {"mma SPARSE sync aligned m16n8k16|m16n8k32 row col f16|f32 f16 f16 f16|f32", Pipe::tensor, product<16, true>},
+    {"mma SPARSE sync aligned m16n8k16|m16n8k32 row col f32 bf16 bf16 f32", Pipe::tensor, product<16, true>},
+    {"mma SPARSE sync aligned m16n8k8|m16n8k16 row col f32 tf32 tf32 f32", Pipe::tensor, product<32, true>},
+    {"mma SPARSE sync aligned m16n8k64 row col f32 FP8 FP8 f32", Pipe::tensor, product<8, true>},
+    {"mma SPARSE sync aligned m16n8k32|m16n8k64 row col satfinite? s32 I8 I8 s32", Pipe::tensor, product<8, true>},
+    {"mma SPARSE sync aligned m16n8k64|m16n8k128 row col satfinite? s32 I4 I4 s32", Pipe::tensor, product<4, true>},
 };
 // clang-format on
 
