@@ -1,9 +1,10 @@
-// The special function unit. The results are within the manual's bounds, but are not the silicon's bits. The series
-// are Taylor's, in plain arithmetic: they vectorise, and are the same on every host, which libm's are not.
+// The special function unit. The results are within the manual's bounds, but not always the silicon's bits. The
+// series are Taylor's, in plain arithmetic: they vectorise, and are the same on every host, which libm's are not.
 #include <limits>
 #include <numbers>
 
 #include "isa/operations/lanewise.h"
+#include "isa/operations/sine_table.h"
 
 namespace heddle {
 namespace {
@@ -44,25 +45,31 @@ float logarithm2(float x) {
   return choose(x == 0, -float_infinity, choose(x < 0, float_of(f32_nan), of_positive));
 }
 
-/// For at most a quarter of a turn either way.
-float sine_of_small(float turns) {
-  const float x = turns * (2 * std::numbers::pi_v<float>);
-  return x *
-         polynomial(x * x, 1, -1 / 6.0F, 1 / 120.0F, -1 / 5040.0F, 1 / 362880.0F, -1 / 39916800.0F, 1 / 6227020800.0F);
+float truncated_to_float(double value) { return float(double_of(bits_of(value) & ~u64{0} << 29)); }
+
+/// `angle` has 23 bits to a quadrant.
+float sine_in_quadrant(u32 angle) {
+  const SineSegment& segment = sine_table[s32(angle) >> 17];
+  const double x = s32(angle & 0x1ffff) * 0x1p-23;
+  return truncated_to_float(segment.value * 0x1p-26 + x * (segment.slope * 0x1p-14 - x * segment.bend * 0x1p-10));
 }
 
-float sine_of_turns(float turns) {
-  const float rest = choose(std::abs(turns) < 0.5F, turns, turns - rounded_to_integer(turns));
-  return sine_of_small(choose(std::abs(rest) > 0.25F, std::copysign(0.5F, rest) - rest, rest));
+/// An H100 cuts the angle to 25 bits of a turn, and mirrors it into the first quadrant by inverting its bits. That
+/// biases the result, which shows in long chains. The cosine is the sine a quadrant further on.
+float folded_sine(float turns, u32 quadrants_ahead, u32 sign) {
+  constexpr u32 quadrant = 1U << 23;
+  const float magnitude = choose(std::abs(turns) < 0x1p23F, std::abs(turns), 0.0F);
+  const u32 angle = u32(s32((magnitude - float(s32(magnitude))) * 0x1p25F)) + quadrants_ahead * quadrant;
+  const u32 mirrored = choose((angle & quadrant) != 0, ~angle, angle) % quadrant;
+  const float sine = sine_in_quadrant(mirrored);
+  return float_of(choose(std::abs(turns) < float_infinity, bits_of(sine) ^ sign ^ (angle << 7 & f32_sign), f32_nan));
 }
 
-float cosine_of_turns(float turns) { return sine_of_small(0.25F - std::abs(turns - rounded_to_integer(turns))); }
+float sine_of_turns(float turns) { return folded_sine(turns, 0, bits_of(turns) & f32_sign); }
+float cosine_of_turns(float turns) { return folded_sine(turns, 1, 0); }
 
-/// The silicon scales by an f32 multiplication that rounds towards zero, which is most of its error.
-float in_turns(float radians) {
-  const double exact = double{flushed(radians)} * (std::numbers::inv_pi_v<float> / 2);
-  return float(double_of(bits_of(exact) & ~u64{0} << 29));
-}
+/// The silicon scales by an f32 multiplication that rounds towards zero.
+float in_turns(float radians) { return truncated_to_float(double{radians} * (std::numbers::inv_pi_v<float> / 2)); }
 
 float hyperbolic_tangent(float x) {
   const float large = 1 - 2 / (exponential2(std::abs(x) * (2 * std::numbers::log2e_v<float>)) + 1);
@@ -108,9 +115,9 @@ constexpr Form approximate_table[] = {
     {"ex2 approx ftz? f32", Pipe::xu, lanewise<with_ftz<exponential2>>},
     {"lg2 approx ftz? f32", Pipe::xu, lanewise<with_ftz<logarithm2>>},
     {"tanh approx f32", Pipe::xu, lanewise<hyperbolic_tangent>},
-    {"sin approx ftz? f32", Pipe::xu, lanewise<[](float a) { return flushed(sine_of_turns(in_turns(a))); }>},
+    {"sin approx ftz? f32", Pipe::xu, lanewise<[](float a) { return sine_of_turns(in_turns(a)); }>},
     {"cos approx ftz? f32", Pipe::xu, lanewise<[](float a) { return cosine_of_turns(in_turns(a)); }>},
-    {"sin turns f32", Pipe::xu, lanewise<[](float a) { return sine_of_turns(flushed(a)); }>},
+    {"sin turns f32", Pipe::xu, lanewise<sine_of_turns>},
     {"cos turns f32", Pipe::xu, lanewise<cosine_of_turns>},
     {"div approx ftz? f32", Pipe::xu, lanewise<quick_quotient>},
     {"div full ftz? f32", Pipe::xu,

@@ -140,6 +140,8 @@ TEST(Operations, Floats) {
       {"max.NaN.f32", {some_nan, f32(2)}, f32_nan},
       {"min.xorsign.abs.f32", {f32(-3), f32(2)}, f32(-2)},
       {"copysign.f32", {f32(-1), f32(2)}, f32(-2)},
+      {"sin.approx.f32", {f32(3.347e-8F)}, 0},  // less than 2^-25 of a turn
+      {"cos.approx.f32", {0}, f32(1)},
       {"div.approx.f32", {f32(1), 0x7f000000}, 0},
       {"add.f16x2", {0x3c007bff, 0x3c007bff}, 0x40007c00},
       {"fma.rn.f16", {0x3c01, 0x3e00, 0x8001}, 0x3e01},   // only the tiny addend breaks the tie
