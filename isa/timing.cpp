@@ -24,6 +24,14 @@ unsigned passes_of(std::string_view spelling, const Operation& operation) {
   return operation.results[0].rows == 2 || spelling.starts_with("mul.hi.") || spelling.starts_with("mad.hi.") ? 2 : 1;
 }
 
+/// The ALU's converter came with the packed conversions; it also turns words into floats.
+Pipe pipe_on(const Target& target, std::string_view spelling, const Operation& operation) {
+  const bool alu_converts = target.instructions.packed_conversions;
+  if (spelling == "cvt.rn.f32.s32" || spelling == "cvt.rn.f32.u32") return alu_converts ? Pipe::alu : Pipe::xu;
+  if (spelling.starts_with("cvt.") && operation.pipe == Pipe::alu && !alu_converts) return Pipe::xu;
+  return operation.pipe == Pipe::fp16 && !target.instructions.f16_arithmetic ? Pipe::xu : operation.pipe;
+}
+
 Pipe home_of(const Target& target, Pipe pipe) {
   return pipe != Pipe::none && target.pipe(pipe).shares != Pipe::none ? target.pipe(pipe).shares : pipe;
 }
@@ -60,10 +68,7 @@ Timing operation_timing(const Target& target, std::string_view spelling, const O
     timing.latency_cycles = std::max(timing.busy_cycles, whole_cycles(timing.latency_cycles * subroutine_instructions));
     return timing;
   }
-  const bool is_absent = operation.pipe == Pipe::fp16 && !target.instructions.f16_arithmetic;
-  const bool is_conversion =
-      spelling.starts_with("cvt.") && !target.instructions.packed_conversions && operation.pipe == Pipe::alu;
-  return pipe_timing(target, is_absent || is_conversion ? Pipe::xu : operation.pipe, passes_of(spelling, operation));
+  return pipe_timing(target, pipe_on(target, spelling, operation), passes_of(spelling, operation));
 }
 
 unsigned dependent_issue_cycles(const Target& target, const Timing& producer, Pipe consumer, bool as_guard) {

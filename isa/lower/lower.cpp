@@ -68,9 +68,12 @@ bool fit(Routine& routine, Context& context, RowBudget budget, unsigned rows) {
   }
   const auto is_word = [&](u32 id) { return routine.variables[id].kind == Value::Kind::word; };
   for (;;) {
-    const std::vector<u32> homeless = assign_registers(routine, context.target, budget, false);
+    std::vector<u32> homeless = assign_registers(routine, context.target, budget, Packing::by_banks);
+for (const Packing packing : {Packing::by_area, Packing::tight}) {
+if (!homeless.empty()) homeless = assign_registers(routine, context.target, budget, packing);
+}
     if (std::ranges::all_of(homeless, is_word)) return homeless.empty();
-    std::vector<u32> cheapest = assign_registers(routine, context.target, budget, true);
+    std::vector<u32> cheapest = assign_registers(routine, context.target, budget, Packing::by_cost);
     std::erase_if(cheapest, is_word);
     if (cheapest.empty()) std::ranges::remove_copy_if(homeless, std::back_inserter(cheapest), is_word);
     spill(routine, context, cheapest);
@@ -80,7 +83,7 @@ bool fit(Routine& routine, Context& context, RowBudget budget, unsigned rows) {
 /// Spills until the rest fits. Returns false if a single instruction needs more rows than there are.
 bool fit_by_spilling(Routine& routine, Context& context, RowBudget budget) {
   for (;;) {
-    const std::vector<u32> homeless = assign_registers(routine, context.target, budget, true);
+    const std::vector<u32> homeless = assign_registers(routine, context.target, budget, Packing::by_cost);
     if (homeless.empty()) return true;
     if (std::ranges::any_of(homeless, [&](u32 id) { return routine.variables[id].is_reload; })) return false;
     spill(routine, context, homeless);
@@ -93,11 +96,11 @@ Routine allocate(const Routine& optimised, Context& context, RowBudget budget, b
   Routine attempt;
   for (const bool hoists : {true, false}) {
     Routine shaped = shape(optimised, context, hoists);
-    const unsigned needed = peak_pressure(shaped);
+    const unsigned needed = relieve(shaped, context.target, has_budget ? available - 2 : usual_registers);
     const unsigned modest =
         std::max<unsigned>(usual_registers, round_up(needed + register_granule, register_granule)) - 4;
     const unsigned generous = std::min(available - 2, has_budget ? available : modest);
-    for (const unsigned rows : {generous, generous - generous / 8, generous - generous / 4, 0U}) {
+    for (const unsigned rows : {generous, generous - generous / 12, generous - generous / 6, generous - generous / 4, 0U}) {
       if (needed > available + available / 4 && (hoists || rows != 0)) continue;
       attempt = shaped;
       if (fit(attempt, context, budget, rows)) return attempt;

@@ -60,8 +60,8 @@ void predicate(Routine& routine, Context& context);
 void converge(Routine& routine, Context& context);
 /// Puts on the uniform datapath the integer work that is the same for a whole warp. It is part of `converge`.
 void mark_uniform(Routine& routine, const Divergence& divergence);
-/// The most rows that are live at once.
-unsigned peak_pressure(Routine& routine);
+/// Where more than `rows` are live, computes values later. Returns the most that are then live at once.
+unsigned relieve(Routine& routine, const Target& target, unsigned rows);
 /// Orders each block for latency, letting at most `rows` be live where no more were before.
 void schedule(Routine& routine, const Target& target, unsigned rows);
 

@@ -54,10 +54,13 @@ class Predicator {
   void absorb(BlockId arm, Value condition, BlockId bypass) {
     std::map<Value, Value> combined{{always, condition}};
     for (Op& op : routine_.blocks[arm].code) {
-      if (!combined.contains(op.guard)) combined[op.guard] = builder_.word("and.pred", {condition, op.guard});
-      op.guard = combined[op.guard];
+      for_each_def(op, [&](Value v) { op.merges |= liveness_.is_live(bypass, v.id); });
+      // What the other lanes never read may be computed by them too, without waiting for the guard.
+      if (op.merges || !op.is_pure()) {
+        if (!combined.contains(op.guard)) combined[op.guard] = builder_.word("and.pred", {condition, op.guard});
+        op.guard = combined[op.guard];
+      }
       for_each_def(op, [&](Value v) {
-        op.merges |= liveness_.is_live(bypass, v.id);
         combined.erase(v);
         combined.erase(!v);
       });

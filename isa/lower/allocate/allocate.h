@@ -12,9 +12,15 @@ struct RowBudget {
   unsigned end = 0;
 };
 
+enum class Packing : u8 {
+  by_banks,  // vectors first, then each word in the bank where it clashes least
+  tight,     // in order of birth: words from the first row up, vectors from the last down
+  by_area,  // those with the most rows for the longest time first
+  by_cost,   // the most valuable first
+};
+
 /// Gives each variable its row or predicate register. Returns the variables that found none, and are to be spilled.
-/// `by_cost` serves the most valuable first, instead of packing tightly.
-std::vector<u32> assign_registers(Routine& routine, const Target& target, RowBudget budget, bool by_cost);
+std::vector<u32> assign_registers(Routine& routine, const Target& target, RowBudget budget, Packing packing);
 
 /// Keeps these variables in local memory, a predicate in a word, and a constant nowhere.
 void spill(Routine& routine, Context& context, const std::vector<u32>& variables);

@@ -12,14 +12,14 @@ struct Group {
   std::vector<u32> members;
   unsigned rows = 1;
   u32 start = nowhere;
+  double area = 0;
   double value = 0;  // uses for each point of its life
   bool is_reload = false;
 };
 
 class Assigner {
  public:
-  Assigner(Routine& routine, const Target& target, RowBudget budget)
-      : routine_{routine},
+  Assigner(Routine& routine, const Target& target, RowBudget budget, Packing packing) : routine_{routine}, packing_{packing},
         banks_{target.register_banks},
         budget_{budget},
         ranges_{live_ranges(routine, false)},
@@ -39,12 +39,9 @@ class Assigner {
     }
   }
 
-  std::vector<u32> run(bool by_cost) {
+  std::vector<u32> run() {
     std::vector<Group> groups = collect_groups();
-    std::ranges::stable_sort(groups, {}, [&](const Group& group) {
-      return std::tuple{!group.is_reload, by_cost && !group.is_reload ? -group.value : 0, -static_cast<int>(group.rows),
-                        group.start};
-    });
+    std::ranges::stable_sort(groups, {}, [this](const Group& group) { return std::pair{-urgency(group), group.start}; });
     std::vector<u32> homeless;
     for (const Group& group : groups) {
       if (!assign(group)) homeless.insert(homeless.end(), group.members.begin(), group.members.end());
@@ -55,7 +52,16 @@ class Assigner {
  private:
   using File = std::vector<LiveRange>;
 
-  /// Sources that one op reads from the register file want different banks.
+  double urgency(const Group& group) const {
+switch (packing_) {
+case Packing::by_banks: return group.rows;
+case Packing::by_area: return group.area;
+case Packing::by_cost: return group.is_reload ? std::numeric_limits<double>::infinity() : group.value;
+default: return 0;
+}
+}
+
+/// Sources that one op reads from the register file want different banks.
   void note_reads(const Op& op, const Op* previous, double weight) {
     std::vector<u32> reads;
     for (std::size_t i = 0; i < op.sources.size(); ++i) {
@@ -83,7 +89,8 @@ class Assigner {
       group.rows = std::max(group.rows, variable.offset + 1U);
       group.start = std::min(group.start, ranges_[id].segments().front().start);
       group.value = std::max(group.value, uses_[id] / ranges_[id].length());
-      group.is_reload |= variable.is_reload;
+      group.area += ranges_[id].length();
+group.is_reload |= variable.is_reload;
     }
     std::erase_if(groups, [](const Group& group) { return group.members.empty(); });
     return groups;
@@ -99,8 +106,9 @@ class Assigner {
   }
 
   /// Takes the first free rows among `first`, `first + step` and so on.
-  bool take(File& file, const Group& group, unsigned first, unsigned step) {
-    for (unsigned row = first; row + group.rows <= file.size(); row += step) {
+  bool take(File& file, const Group& group, unsigned first, int step) {
+const unsigned least = step < 0 ? budget_.first : first;
+for (unsigned row = first; row >= least && u64{row} + group.rows <= file.size(); row += step) {
       const auto is_free = [&](u32 id) { return !file[row + routine_.variables[id].offset].conflicts(ranges_[id]); };
       if (!std::ranges::all_of(group.members, is_free)) continue;
       for (const u32 id : group.members) {
@@ -122,13 +130,15 @@ class Assigner {
     }
     if (leader.uniform && take(uniforms_, group, 0, alignment)) return true;
     for (const u32 id : group.members) routine_.variables[id].uniform = false;
-    if (const unsigned bank = group.rows == 1 ? best_bank(group.members.front()) : nowhere; bank != nowhere) {
+    if (packing_ == Packing::tight && group.rows > 1) return take(rows_, group, budget_.end - group.rows, -1);
+if (const unsigned bank = group.rows == 1 && packing_ == Packing::by_banks ? best_bank(group.members.front()) : nowhere; bank != nowhere) {
       if (take(rows_, group, budget_.first + (bank + banks_ - budget_.first % banks_) % banks_, banks_)) return true;
     }
     return take(rows_, group, round_up(budget_.first, alignment), alignment) || take(rows_, group, budget_.first, 1);
   }
 
   Routine& routine_;
+Packing packing_;
   unsigned banks_;
   RowBudget budget_;
   std::vector<LiveRange> ranges_;
@@ -143,8 +153,8 @@ class Assigner {
 
 }  // namespace
 
-std::vector<u32> assign_registers(Routine& routine, const Target& target, RowBudget budget, bool by_cost) {
-  return Assigner{routine, target, budget}.run(by_cost);
+std::vector<u32> assign_registers(Routine& routine, const Target& target, RowBudget budget, Packing packing) {
+return Assigner{routine, target, budget, packing}.run();
 }
 
 }  // namespace heddle::lower

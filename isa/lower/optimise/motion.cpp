@@ -12,6 +12,16 @@ bool reads_result_of(const Op& reader, const Op& writer) {
   return reads;
 }
 
+void sink_update(BasicBlock& block, Code::iterator update, const Op& phi) {
+  constexpr unsigned max_distance = 1024;
+  auto place = std::next(update);
+  auto op = place;
+  for (unsigned distance = 0; distance < max_distance && op != block.tail() && !reads_result_of(*op, *update); ++distance) {
+    if (reads_result_of(*op++, phi)) place = op;
+  }
+  block.code.splice(place, block.code, update);
+}
+
 }  // namespace
 
 void hoist_invariants(Routine& routine) {
@@ -50,16 +60,10 @@ void sink_updates(Routine& routine) {
   for (BasicBlock& block : routine.blocks) {
     std::vector<Code::iterator> updates;
     for (auto op = block.code.begin(); op != block.code.end(); ++op) {
-      const Op* phi = op->is_pure() && !op->results.empty() ? fed_phi[op->result().id] : nullptr;
-      if (phi != nullptr && reads_result_of(*op, *phi) &&
-          (op->starts_with("add.s") || op->starts_with("add.cc") || op->starts_with("addc"))) {
-        updates.push_back(op);
-      }
+      if (op->is_pure() && !op->results.empty() && fed_phi[op->result().id] != nullptr) updates.push_back(op);
     }
     for (auto update = updates.rbegin(); update != updates.rend(); ++update) {
-      const auto place =
-          std::find_if(std::next(*update), block.tail(), [&](const Op& op) { return reads_result_of(op, **update); });
-      block.code.splice(place, block.code, *update);
+      sink_update(block, *update, *fed_phi[(*update)->result().id]);
     }
   }
 }

@@ -2,9 +2,36 @@
 
 #include <algorithm>
 
+#include "isa/lower/analysis/liveness.h"
+
 namespace heddle::lower {
 
-Pressure::Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32>& live)
+void Run::reorder(const std::vector<Code::iterator>& order) const {
+  const auto end = std::next(ops.back());
+  for (const auto op : order) code.splice(end, code, op);
+}
+
+void for_each_run(Routine& routine, const std::function<void(const Run&)>& visit) {
+  constexpr std::size_t max_run_ops = 2048;
+  const Liveness liveness{routine};
+  for (BasicBlock& block : routine.blocks) {
+    std::vector<Code::iterator> ops;
+    for (auto op = block.code.begin(); op != block.code.end(); ++op) ops.push_back(op);
+    const std::vector<u32> on_exit = liveness.on_exit(block);
+    std::set<u32> live{on_exit.begin(), on_exit.end()};
+    for (std::size_t end = ops.size(); end > 0;) {
+      const std::size_t start = end - std::min(end, max_run_ops);
+      visit({block.code, std::span{ops}.subspan(start, end - start), live});
+      for (; end > start; --end) {
+        for_each_def(*ops[end - 1], [&](Value v) { live.erase(v.id); });
+        for_each_use(*ops[end - 1], [&](Value v) { live.insert(v.id); });
+      }
+    }
+  }
+}
+
+
+Pressure::Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32> live)
     : lives_read_(ops.size()), rows_written_(ops.size()), profile_(ops.size()) {
   const auto takes_row = [&](u32 id) { return routine.variables[id].kind == kind && !routine.variables[id].uniform; };
   std::erase_if(live, [&](u32 id) { return !takes_row(id); });
@@ -35,6 +62,11 @@ int Pressure::peak() const { return profile_.empty() ? 0 : std::ranges::max(prof
 
 int Pressure::growth(u32 op) const {
   const auto ends_here = [this](u32 life) { return !lives_[life].outlives && lives_[life].readers.size() == 1; };
+  return rows_written_[op] - static_cast<int>(std::ranges::count_if(lives_read_[op], ends_here));
+}
+
+int Pressure::growth_in_place(u32 op) const {
+  const auto ends_here = [&](u32 life) { return !lives_[life].outlives && lives_[life].readers.back() == op; };
   return rows_written_[op] - static_cast<int>(std::ranges::count_if(lives_read_[op], ends_here));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 
@@ -7,19 +8,31 @@
 
 namespace heddle::lower {
 
+/// Consecutive ops of a block, few enough for work that is quadratic in their number.
+struct Run {
+  Code& code;
+  std::span<const Code::iterator> ops;
+  const std::set<u32>& live_after;
+
+  void reorder(const std::vector<Code::iterator>& order) const;
+};
+
+void for_each_run(Routine& routine, const std::function<void(const Run&)>& visit);
+
 /// How many rows are live after each of a run of ops, if those that are still to be placed keep their order. An op that
 /// is placed early raises that profile by its results, and lowers it by the sources that then die sooner.
 class Pressure {
  public:
-  /// It counts words or predicates, by `kind`.
-  /// `live` holds the variables that are live after the run, and is left with those that are live before it.
-  Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32>& live);
+  /// It counts words or predicates, by `kind`. `live` holds the variables that are live after the run.
+  Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32> live);
 
   int after(u32 op) const { return profile_[op]; }
   int peak() const;
   /// By how much the profile rises, at most, if `op` is placed next.
   int growth(u32 op) const;
-  /// `first` is the earliest op that is not yet placed.
+  /// The same, if it stays where it is.
+int growth_in_place(u32 op) const;
+/// `first` is the earliest op that is not yet placed.
   void place(u32 op, u32 first);
 
  private:

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "isa/lower/analysis/liveness.h"
+
 #include "isa/lower/passes.h"
 #include "isa/lower/schedule/dependences.h"
 #include "isa/lower/schedule/pressure.h"
@@ -8,8 +8,7 @@
 namespace heddle::lower {
 namespace {
 
-/// These keep the time linear in the length of a block.
-constexpr std::size_t max_run_ops = 2048;
+/// This keeps the time linear in the length of a run.
 constexpr u32 lookahead_ops = 256;
 
 /// Rows that other ops leave free while loads are still to come.
@@ -17,27 +16,19 @@ constexpr int rows_kept_for_loads = 4;
 /// What a source in the reuse cache is worth, in cycles of critical path.
 constexpr u32 reuse_bonus = 12;
 
-struct Pressures {
-  Pressure words;
-  Pressure predicates;
-};
+
 
 /// Places ops one by one: whichever can issue first, and among those the one with the longest path after it.
 class ListScheduler {
  public:
-  ListScheduler(std::span<const Code::iterator> ops, Pressures pressure, const Target& target, int rows)
-      : ops_{ops},
-        target_{target},
-        rows_{rows},
-        graph_{ops, target},
-        pressure_{std::move(pressure)},
-        ready_at_(ops.size()),
-        placed_(ops.size()),
-        leads_to_load_(ops.size()) {
-    for (u32 op = ops.size(); op-- > 0;) {
+  ListScheduler(const Routine& routine, const Run& run, const Target& target, int rows)
+      : ops_{run.ops}, target_{target}, rows_{rows}, graph_{ops_, target},
+        words_{routine, ops_, Value::Kind::word, run.live_after}, predicates_{routine, ops_, Value::Kind::predicate, run.live_after},
+        ready_at_(ops_.size()), placed_(ops_.size()), leads_to_load_(ops_.size()) {
+    for (u32 op = ops_.size(); op-- > 0;) {
       const auto& successors = graph_.nodes[op].successors;
-      loads_left_ += is_far_load(*ops[op]) ? 1 : 0;
-      leads_to_load_[op] = is_far_load(*ops[op]) ||
+      loads_left_ += is_far_load(*ops_[op]) ? 1 : 0;
+      leads_to_load_[op] = is_far_load(*ops_[op]) ||
                            std::ranges::any_of(successors, [&](const auto& edge) { return leads_to_load_[edge.to]; });
     }
   }
@@ -83,19 +74,19 @@ class ListScheduler {
     u32 best = first_;
     u64 best_time = issue_time(best);
     u32 best_priority = priority(best);
-    int peak = pressure_.words.after(first_);
-    int predicate_peak = pressure_.predicates.after(first_);
+    int peak = words_.after(first_);
+    int predicate_peak = predicates_.after(first_);
     for (u32 op = first_ + 1; op < std::min<std::size_t>(ops_.size(), first_ + lookahead_ops); ++op) {
       if (placed_[op]) continue;
       const int room = rows_ - peak - (loads_left_ > 0 && !leads_to_load_[op] ? rows_kept_for_loads : 0);
       const int predicate_room = static_cast<int>(target_.predicate_registers) - predicate_peak;
-      peak = std::max(peak, pressure_.words.after(op));
-      predicate_peak = std::max(predicate_peak, pressure_.predicates.after(op));
+      peak = std::max(peak, words_.after(op));
+      predicate_peak = std::max(predicate_peak, predicates_.after(op));
       if (graph_.nodes[op].predecessors > 0) continue;
       const u64 time = issue_time(op);
       if (time > best_time || (time == best_time && priority(op) <= best_priority)) continue;
-      if (pressure_.words.growth(op) > std::max(room, 0) ||
-          pressure_.predicates.growth(op) > std::max(predicate_room, 0))
+      if (words_.growth(op) > std::max(room, 0) ||
+          predicates_.growth(op) > std::max(predicate_room, 0))
         continue;
       best = op;
       best_time = time;
@@ -114,8 +105,8 @@ class ListScheduler {
       --graph_.nodes[edge.to].predecessors;
       ready_at_[edge.to] = std::max(ready_at_[edge.to], time + edge.cycles);
     }
-    pressure_.words.place(op, first_);
-    pressure_.predicates.place(op, first_);
+    words_.place(op, first_);
+    predicates_.place(op, first_);
     placed_[op] = true;
     previous_ = &*ops_[op];
     loads_left_ -= is_far_load(*previous_) ? 1 : 0;
@@ -126,7 +117,8 @@ class ListScheduler {
   const Target& target_;
   int rows_;
   Dependences graph_;
-  Pressures pressure_;
+  Pressure words_;
+Pressure predicates_;
   std::vector<u64> ready_at_;
   std::vector<bool> placed_;
   std::vector<bool> leads_to_load_;
@@ -137,42 +129,10 @@ class ListScheduler {
   unsigned loads_left_ = 0;
 };
 
-/// Visits each block in runs of bounded length, the last run first.
-template <class Visit>
-void for_each_run(Routine& routine, Visit visit) {
-  const Liveness liveness{routine};
-  for (BasicBlock& block : routine.blocks) {
-    std::vector<Code::iterator> ops;
-    for (auto op = block.code.begin(); op != block.code.end(); ++op) ops.push_back(op);
-    const std::vector<u32> on_exit = liveness.on_exit(block);
-    std::set<u32> words{on_exit.begin(), on_exit.end()};
-    std::set<u32> predicates = words;
-    for (std::size_t end = ops.size(); end > 0;) {
-      const std::size_t count = std::min(end, max_run_ops);
-      end -= count;
-      const auto run = std::span{ops}.subspan(end, count);
-      visit(block.code, run,
-            Pressures{{routine, run, Value::Kind::word, words}, {routine, run, Value::Kind::predicate, predicates}});
-    }
-  }
-}
-
 }  // namespace
 
-unsigned peak_pressure(Routine& routine) {
-  int peak = 0;
-  for_each_run(routine, [&](Code& /*code*/, std::span<const Code::iterator> /*run*/, const Pressures& pressure) {
-    peak = std::max(peak, pressure.words.peak());
-  });
-  return peak;
-}
-
 void schedule(Routine& routine, const Target& target, unsigned rows) {
-  for_each_run(routine, [&](Code& code, std::span<const Code::iterator> run, Pressures pressure) {
-    const auto end = std::next(run.back());
-    for (const auto op : ListScheduler{run, std::move(pressure), target, static_cast<int>(rows)}.run())
-      code.splice(end, code, op);
-  });
+  for_each_run(routine, [&](const Run& run) { run.reorder(ListScheduler{routine, run, target, static_cast<int>(rows)}.run()); });
 }
 
 }  // namespace heddle::lower
