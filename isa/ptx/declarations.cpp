@@ -186,7 +186,7 @@ void Declarations::parse_element(Initialiser& initialiser, u64 index) {
     lexer_.fail(fmt::format("initial values must lie in the first {} MiB of a segment", max_initialised_bytes >> 20));
   }
   u64 bits = 0;
-  if (lexer_.at(Token::Kind::name)) {
+  if (lexer_.at(Token::Kind::name) && !lexer_.at("WARP_SZ")) {
     if (type.bytes != 8) lexer_.fail("an address needs an element of 64 bits");
     bits = parse_address(segment, offset, true);
   } else {

@@ -67,8 +67,12 @@ void Names::close_scope(Function& function) {
       scopes_[scopes_.size() - 2].inner_label_uses.push_back(use);
     } else {
       const Token name = use.name;
+      std::vector<std::string> labels;
+      for (const Label& label : function.labels) {
+        if (!label.name.empty() && label.name != name.text) labels.push_back(label.name);
+      }
       scopes_.back() = std::move(scope);
-      fail_undeclared(name);
+      fail_undeclared(name, labels);
     }
   }
   scopes_.pop_back();
@@ -154,8 +158,8 @@ Operand Names::use(const Token& name, Function& function) {
   return {.kind = Operand::Kind::label, .index = use->second.index};
 }
 
-void Names::fail_undeclared(const Token& name) const {
-  std::vector<std::string> valid{special_registers.begin(), special_registers.end()};
+void Names::fail_undeclared(const Token& name, std::vector<std::string> valid) const {
+  if (name.text.starts_with('%')) valid.insert(valid.end(), special_registers.begin(), special_registers.end());
   for (const Scope& scope : scopes_) {
     for (const auto& [known, meaning] : scope.symbols) valid.emplace_back(known);
     for (const auto& [known, registers] : scope.registers) valid.emplace_back(known);

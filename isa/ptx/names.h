@@ -29,7 +29,8 @@ class Names {
   std::optional<Operand> find(std::string_view name) const;
   /// Whatever an instruction may name. An unknown name is taken for a label that is yet to come.
   Operand use(const Token& name, Function& function);
-  [[noreturn]] void fail_undeclared(const Token& name) const;
+  /// Suggests the nearest among the names in scope and `valid`.
+  [[noreturn]] void fail_undeclared(const Token& name, std::vector<std::string> valid = {}) const;
 
  private:
   struct Registers {

@@ -65,6 +65,12 @@ void fold_offset(Rewriter& r, Tuple& base, s32& offset) {
   offset = static_cast<s32>(sum);
 }
 
+bool is_index(const Rewriter& r, const Tuple& value) {
+  const Op* op = r.definition(value);
+  return op == nullptr ? value[1] == zero || value[1] == immediate(~0U)
+                       : op->is("shl.b64") || op->starts_with("mul.wide.");
+}
+
 /// A pointer stays in its space when an index is added to it.
 Space space_of_pointer(const Rewriter& r, const Tuple& pointer, unsigned depth = 0) {
   for (const Space space : {Space::shared, Space::local, Space::constant}) {
@@ -72,11 +78,8 @@ Space space_of_pointer(const Rewriter& r, const Tuple& pointer, unsigned depth =
   }
   const Op* sum = r.match(pointer, "add.s64");
   if (sum == nullptr || depth == max_address_depth) return Space::generic;
-  const Space first = space_of_pointer(r, sum->sources[0], depth + 1);
-  const bool second_is_index = r.match(sum->sources[1], "shl.b64") != nullptr || sum->sources[1].literal() ||
-                               r.match(sum->sources[1], "mul.wide.s32") != nullptr ||
-                               r.match(sum->sources[1], "mul.wide.u32") != nullptr;
-  return second_is_index ? first : Space::generic;
+  if (is_index(r, sum->sources[0])) return space_of_pointer(r, sum->sources[1], depth + 1);
+  return is_index(r, sum->sources[1]) ? space_of_pointer(r, sum->sources[0], depth + 1) : Space::generic;
 }
 
 Rewritten fold_address(Rewriter& r, Op& op) {

@@ -12,26 +12,28 @@ namespace {
 /// The columns of a three-input truth table.
 constexpr std::array<u32, 3> truth_columns{0xf0, 0xcc, 0xaa};
 
+/// Turns a negation or an absolute value that leads to `source` into its modifiers.
+bool absorb_sign(const Rewriter& r, Tuple& source, const std::string& type) {
+  const Op* sign = r.definition(source);
+  if (sign == nullptr || (!sign->is("neg" + type) && !sign->is("abs" + type))) return false;
+  const bool negates = sign->starts_with("neg");
+  const bool absolute = source.absolute || !negates;
+  const bool negate = source.negate != (negates && !source.absolute);
+  source = sign->sources[0];
+  source.absolute = absolute;
+  source.negate = negate;
+  return true;
+}
+
 Rewritten absorb_signs(Rewriter& r, Op& op) {
-  if (!is_one_of(Spelling{op.code->spelling}.name(),
-                 {"add", "sub", "mul", "fma", "setp", "min", "max", "ex2", "lg2", "rcp", "rsqrt"})) {
+  const Spelling spelling{op.code->spelling};
+  if (!is_one_of(spelling.type(), {"f32", "f64"}) ||
+      !is_one_of(spelling.name(), {"add", "sub", "mul", "fma", "setp", "min", "max", "ex2", "lg2", "rcp", "rsqrt"})) {
     return std::nullopt;
   }
-  for (std::size_t i = 0; i < op.sources.size(); ++i) {
-    Tuple& source = op.sources[i];
-    const OperandType::Class type = op.operation().sources[i].type;
-    const Op* sign = r.definition(source);
-    if (sign == nullptr || (type != OperandType::Class::f32 && type != OperandType::Class::f64)) continue;
-    const std::string suffix = type == OperandType::Class::f64          ? ".f64"
-                               : Spelling{op.code->spelling}.has("ftz") ? ".ftz.f32"
-                                                                        : ".f32";
-    const bool negates = sign->is("neg" + suffix);
-    if (!negates && !sign->is("abs" + suffix)) continue;
-    const bool absolute = source.absolute || !negates;
-    const bool negate = source.negate != (negates && !source.absolute);
-    source = sign->sources[0];
-    source.absolute = absolute;
-    source.negate = negate;
+  const std::string type = "." + std::string{spelling.type()};
+  for (Tuple& source : op.sources) {
+    while (absorb_sign(r, source, type) || (spelling.has("ftz") && absorb_sign(r, source, ".ftz" + type))) continue;
   }
   return std::nullopt;
 }

@@ -1,0 +1,27 @@
+// Any text is either lowered or refused with an InputError: for a chip with every instruction, and for one with few.
+#include <string_view>
+
+#include "isa/listing.h"
+#include "isa/program.h"
+#include "support/error.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const heddle::u8* data, std::size_t size) {
+  const heddle::Target newest{.tensor = {256, 256, 128, 64, 512, 512, 1024, 4096, true}};
+  const heddle::Target oldest{.instructions = {.funnel_shift = false,
+                                               .dot_product = false,
+                                               .f16_arithmetic = false,
+                                               .bf16_arithmetic = false,
+                                               .packed_conversions = false,
+                                               .uniform_datapath = false}};
+  try {
+    const heddle::Program program{{reinterpret_cast<const char*>(data), size}, "fuzz.ptx"};
+    for (const heddle::Signature& kernel : program.kernels()) {
+      heddle::listing(program.lower(kernel.name, newest, 0));
+      heddle::listing(program.lower(kernel.name, oldest, 16));
+    }
+  } catch (const heddle::InputError&) {
+    return 0;
+  }
+  return 0;
+}
