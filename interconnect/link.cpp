@@ -2,11 +2,44 @@
 
 namespace heddle {
 
+namespace {
+
 constexpr Inbox skid_buffer{.entries = 2};
 
+void prefetch_payload(const Transaction* transaction) {
+  if (transaction != nullptr) prefetch(transaction, sizeof(Payload) - sizeof(Payload::enables));
+}
+
+/// Prefetches a payload's trail, and returns its origin.
+const Transaction* follow_trail(const Transaction* transaction) {
+  const Payload* payload = transaction != nullptr ? as_payload(*transaction) : nullptr;
+  if (payload == nullptr) return nullptr;
+  for (const HostSpan span : payload->trail) prefetch(span);
+  return payload->origin;
+}
+
+}  // namespace
+
 void LinkConfig::describe(Parameters& p) {
-  p.add("latency_cycles", latency_cycles, {1, 10000}, "time on the wire, each way");
+  p.add("inbound_cycles", inbound_cycles, {1, 10000}, "time on the wire towards the SM");
+  p.add("outbound_cycles", outbound_cycles, {1, 10000}, "time on the wire away from it");
   p.add("credit_entries", credit_entries, {1, 65536}, "transactions on the wire or waiting at its end, each way");
+}
+
+Link::Lane::Lane(const LinkConfig& config, bool inbound, Sleeper sender, Sleeper receiver)
+    : latency_(inbound ? config.inbound_cycles : config.outbound_cycles),
+      credit_latency_(inbound ? config.outbound_cycles : config.inbound_cycles),
+      credits_(config.credit_entries),
+      sender_(sender),
+      receiver_(receiver) {}
+
+void Link::Lane::prefetch(Cycle end) const {
+  // Each pass reads what the one before has fetched, so that the misses of all responses overlap.
+  in_flight_.for_each_before(end, [](const Transaction* response) { prefetch_payload(response); });
+  in_flight_.for_each_before(end, [](const Transaction* response) { prefetch_payload(follow_trail(response)); });
+  in_flight_.for_each_before(end, [](const Transaction* response) {
+    if (const Payload* payload = as_payload(*response)) follow_trail(payload->origin);
+  });
 }
 
 template <class Port>
@@ -28,25 +61,26 @@ void Link::Lane::unload(Port& to) {
   const Cycle now = receiver_.now();
   while (in_flight_.ready(now) && to.can_send()) {
     to.send(*in_flight_.pop());
-    returning_credits_.push(now + latency_);
-    if (std::exchange(starved_, false)) sender_.wake_at(now + latency_);
+    returning_credits_.push(now + credit_latency_);
+    if (std::exchange(starved_, false)) sender_.wake_at(now + credit_latency_);
   }
 }
 
-Link::Link(const sc_core::sc_module_name& name, const LinkConfig& config, Clock& initiator_side, Clock& target_side)
+Link::Link(const sc_core::sc_module_name& name, const LinkConfig& config, Clock& inner, Clock& outer,
+           Requests direction)
     : sc_module(name),
-      request_in_(initiator_side,
+      request_in_(direction == Requests::outbound ? inner : outer,
                   [this] {
                     requests_.load(in);
                     responses_.unload(in);
                   }),
-      request_out_(target_side,
+      request_out_(direction == Requests::outbound ? outer : inner,
                    [this] {
                      responses_.load(out);
                      requests_.unload(out);
                    }),
-      requests_(config, request_in_, request_out_),
-      responses_(config, request_out_, request_in_),
+      requests_(config, direction == Requests::inbound, request_in_, request_out_),
+      responses_(config, direction == Requests::outbound, request_out_, request_in_),
       in("in", request_in_, skid_buffer, relay_),
       out("out", request_out_, skid_buffer) {
   out.on_revoke = [this](u64 first, u64 last) { in.initiator().invalidate_direct_mem_ptr(first, last); };

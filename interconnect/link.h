@@ -6,32 +6,39 @@
 namespace heddle {
 
 struct LinkConfig {
-  unsigned latency_cycles = 60;
+  unsigned inbound_cycles = 112;
+  unsigned outbound_cycles = 8;
   unsigned credit_entries = 160;
 
   void describe(Parameters& p);
 };
 
-/// A pipelined wire with credit-based flow control, between two clocks that have the same edges. Nothing crosses it,
-/// not even a credit, in less than its latency; so either clock may run that far ahead of the other.
+/// A pipelined wire with credit-based flow control, between an inner and an outer clock that have the same edges.
+/// Nothing reaches the inner side, not even a credit, in less than `inbound_cycles`; so it may run that far ahead.
 class Link : public sc_core::sc_module {
  public:
-  Link(const sc_core::sc_module_name& name, const LinkConfig& config, Clock& initiator_side, Clock& target_side);
+  enum class Requests : u8 { inbound, outbound };
+
+  Link(const sc_core::sc_module_name& name, const LinkConfig& config, Clock& inner, Clock& outer, Requests direction);
+
+  /// Has the host fetch what the responses that arrive before `end` will touch.
+  void prefetch_responses(Cycle end) const { responses_.prefetch(end); }
 
  private:
   /// One direction. The sender holds a credit for each transaction that the receiver has not passed on.
   class Lane {
    public:
-    Lane(const LinkConfig& config, Sleeper sender, Sleeper receiver)
-        : latency_(config.latency_cycles), credits_(config.credit_entries), sender_(sender), receiver_(receiver) {}
+    Lane(const LinkConfig& config, bool inbound, Sleeper sender, Sleeper receiver);
 
     template <class Port>
     void load(Port& from);
     template <class Port>
     void unload(Port& to);
+    void prefetch(Cycle end) const;
 
    private:
     const unsigned latency_;
+    const unsigned credit_latency_;
     unsigned credits_;
     bool starved_ = false;
     Sleeper sender_;

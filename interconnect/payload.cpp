@@ -6,7 +6,9 @@
 namespace heddle {
 
 Hints& attach_hints(Transaction& transaction) {
-  auto* hints = new Hints;
+  auto* hints = transaction.get_extension<Hints>();
+  if (hints != nullptr) return *hints;
+  hints = new Hints;
   if (transaction.has_mm()) {
     transaction.set_auto_extension(hints);
   } else {

@@ -4,9 +4,11 @@
 #include <memory>
 #include <span>
 #include <tlm>
+#include <typeinfo>
 #include <vector>
 
 #include "interconnect/extensions.h"
+#include "support/prefetch.h"
 
 namespace heddle {
 
@@ -28,15 +30,8 @@ inline unsigned sectors_of(const Transaction& transaction, const Hints* hints) {
   return (2U << sector_of(address + transaction.get_data_length() - 1)) - (1U << sector_of(address));
 }
 
-/// The transaction's hints. One from a foreign initiator is given some, which it then owns.
-Hints& attach_hints(Transaction& transaction);
-inline Hints& hints_of(Transaction& transaction) {
-  auto* hints = transaction.get_extension<Hints>();
-  return hints != nullptr ? *hints : attach_hints(transaction);
-}
-
 /// A generic payload with room for one line. Only its initiator knows it as such: blocks take any Transaction.
-struct Payload : Transaction {
+struct alignas(host_line_bytes) Payload : Transaction {
   Payload() { set_extension(&hints); }
   Payload(const Payload&) = delete;
   Payload& operator=(const Payload&) = delete;
@@ -70,10 +65,30 @@ struct Payload : Transaction {
   }
 
   Hints hints;
-  u64 tag = 0;  // for the initiator's own use
-  alignas(32) std::array<u8, line_bytes> line;
+
+  // For the initiator's own use.
+  u64 tag = 0;
+  void* waiter = nullptr;
+
+  // What handling the response will touch on the host: some spans, and the request that this one serves.
+  std::array<HostSpan, 3> trail{};
+  const Transaction* origin = nullptr;
+
+  alignas(host_line_bytes) std::array<u8, line_bytes> line;
   std::array<u8, line_bytes> enables;
 };
+
+/// The transaction as a plain Payload, or null. It spares the walk through TLM's table of extensions, which is a miss
+/// in the host's cache. It compares addresses only, so it may fail to know a Payload, but never mistakes one.
+inline const Payload* as_payload(const Transaction& transaction) {
+  return &typeid(transaction) == &typeid(Payload) ? static_cast<const Payload*>(&transaction) : nullptr;
+}
+
+/// The transaction's hints. One from a foreign initiator is given some, which it then owns.
+Hints& attach_hints(Transaction& transaction);
+inline Hints& hints_of(Transaction& transaction) {
+  return as_payload(transaction) != nullptr ? static_cast<Payload&>(transaction).hints : attach_hints(transaction);
+}
 
 /// A payload that always carries an extension of type T.
 template <class T, class Base = Payload>

@@ -129,8 +129,8 @@ void L1Cache::read(unsigned port, Transaction& request, const Hints& hints) {
     answer(port, request, index);
     return;
   }
-  if ((wanted & ~coming) != 0) fetch(index, address, (config_.sectored ? wanted : all_sectors) & ~coming, hints);
   wait_for_fill(index, {&request, static_cast<u8>(port), static_cast<u8>(wanted)});
+  if ((wanted & ~coming) != 0) fetch(index, (config_.sectored ? wanted : all_sectors) & ~coming, request, hints);
 }
 
 // Serves atomics too, which happen downstream.
@@ -161,12 +161,14 @@ unsigned L1Cache::allocate(u64 address, Hints::Source source) {
   return index;
 }
 
-void L1Cache::fetch(unsigned index, u64 address, unsigned sectors, const Hints& hints) {
+void L1Cache::fetch(unsigned index, unsigned sectors, const Transaction& cause, const Hints& hints) {
   Payload& request = fills_.take();
-  request.prepare_sectors(tlm::TLM_READ_COMMAND, line_of(address), sectors);
+  request.prepare_sectors(tlm::TLM_READ_COMMAND, line_of(cause.get_address()), sectors);
   request.hints.source = hints.source;
   request.hints.caching = hints.caching;
   request.tag = index;
+  request.trail = {{{bytes_at(index, 0), line_bytes}, {&lines_[index], 1}, {&waiters_[lines_[index].waiters], 1}}};
+  request.origin = &cause;
   InputPorts::note_way_back(own_fill, request);
   lines_[index].pending |= sectors;
   tags_.pin(index);

@@ -67,7 +67,7 @@ class L1Cache : public sc_core::sc_module, private UntimedTarget {
   void read(unsigned port, Transaction& request, const Hints& hints);
   void write(const Transaction& request, const Hints& hints);
   unsigned allocate(u64 address, Hints::Source source);
-  void fetch(unsigned index, u64 address, unsigned sectors, const Hints& hints);
+  void fetch(unsigned index, unsigned sectors, const Transaction& cause, const Hints& hints);
   void wait_for_fill(unsigned index, const Waiter& waiter);
   void fill(Payload& response);
   void answer(unsigned port, Transaction& request, unsigned index);

@@ -11,6 +11,7 @@ unsigned GpuConfig::sm_count() const { return std::reduce(sms_per_gpc.begin(), s
 void GpuConfig::describe(Parameters& p) {
   constexpr unsigned most_sms = 1024;
   p.add("description", description, "what the platform is");
+  p.add("compute_capability", compute_capability, {10, 999}, "what CUDA programs are told: 90 for 9.0");
   p.add("sm_clock_mhz", sm_clock_mhz, {1, 20000}, "the clock of the SMs, in which results count cycles");
   p.add("sms_per_gpc", sms_per_gpc, {1, 256}, "the SMs of each graphics processing cluster");
   p.require(

@@ -14,6 +14,7 @@ namespace heddle {
 
 struct GpuConfig {
   std::string description;
+  unsigned compute_capability = 90;
   double sm_clock_mhz = 1000;
   std::vector<unsigned> sms_per_gpc{1};
   CommandProcessorConfig command_processor;

@@ -57,7 +57,10 @@ Cycle RunAheadClock::edge_after_time(const sc_time& delay) const {
 }
 
 void RunAheadClock::on_turn() {
-  if (turn_.now() == next_call()) run_until(turn_.now() + window_);
+  const Cycle end = round_up(turn_.now() + 1, window_);
+  if (next_call() >= end) return;
+  if (before_window) before_window(end);
+  run_until(end);
 }
 
 }  // namespace heddle

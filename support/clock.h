@@ -96,16 +96,20 @@ class ClockDomain : public sc_core::sc_module, public Clock {
 };
 
 /// A clock with its parent's edges that runs up to `window` of them at once, ahead of SystemC's time. That is exact
-/// as long as nothing from outside reaches its blocks sooner than `window` cycles after it was sent.
+/// as long as nothing from outside reaches its blocks sooner than `window` cycles after it was sent. Windows begin at
+/// multiples of their length, so the parent's own blocks run undisturbed in between, and stay in the host's cache.
 class RunAheadClock : public Clock {
  public:
   RunAheadClock(Clock& parent, unsigned window) : window_(window), turn_(parent, [this] { on_turn(); }) {}
+
+  /// Is called before each window with its end. It is for prefetching on the host, and must change nothing.
+  std::function<void(Cycle)> before_window;
 
   sc_core::sc_time duration(Cycle cycles) const override { return turn_.clock().duration(cycles); }
 
  private:
   Cycle edge_after_time(const sc_core::sc_time& delay) const override;
-  void call_at(Cycle cycle) override { turn_.wake_at(cycle); }
+  void call_at(Cycle cycle) override { turn_.wake_at(cycle - cycle % window_); }
   void on_turn();
 
   const unsigned window_;

@@ -34,8 +34,11 @@ std::string suggest(std::string_view given, std::span<const std::string> valid) 
   const std::string* nearest = nullptr;
   std::size_t least = 0;
   for (const std::string& name : valid) {
+    // A name that was only cut short, say before its unit, counts as one slip.
     const auto distance =
-        edit_distance(given.substr(0, compared_letters), std::string_view{name}.substr(0, compared_letters));
+        name.starts_with(given) && !given.empty()
+            ? std::min<std::size_t>(name.size() - given.size(), 1)
+            : edit_distance(given.substr(0, compared_letters), std::string_view{name}.substr(0, compared_letters));
     if (nearest == nullptr || distance < least) {
       nearest = &name;
       least = distance;

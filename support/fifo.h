@@ -60,6 +60,11 @@ class TimedFifo {
   Cycle next_cycle() const { return next_cycle_; }
   T& front() { return entries_.front().value; }
 
+  template <class Function>
+  void for_each_before(Cycle end, Function function) const {
+    for (unsigned i = 0; i < entries_.size() && entries_[i].due < end; ++i) function(entries_[i].value);
+  }
+
   void push(T value, Cycle due) {
     if (empty()) next_cycle_ = due;
     entries_.push({std::move(value), due});

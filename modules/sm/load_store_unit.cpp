@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "interconnect/prefetch.h"
 #include "memory/l1_cache.h"
 
 namespace heddle {
@@ -232,22 +233,27 @@ double LoadStoreUnit::access_lines(Job& job, LaneMask lanes, Source source) {
   return std::max<double>(config_.global_interval_cycles, std::max(job.wavefronts, tag_cycles));
 }
 
-LoadStoreUnit::LinePayload& LoadStoreUnit::make_request(Job& job, const LineAccess& line, unsigned word,
-                                                        Source source) {
+Payload& LoadStoreUnit::make_request(Job& job, const LineAccess& line, unsigned word, Source source) {
   const WarpAccess& access = *job.access;
   const Action action = access.op.action;
   const bool atomic = action == Action::atomic;
   const bool store = action == Action::store;
   const auto command = atomic ? tlm::TLM_IGNORE_COMMAND : store ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
 
-  LinePayload& request = atomic ? atomics_.take() : lines_.take();
+  Payload& request = atomic ? atomics_.take() : lines_.take();
   request.prepare_sectors(command, line.line + u64{word} * line_bytes, line.sectors);
   request.hints.source = source;
   request.hints.caching = line_caching(access.op.caching);
-  request.lanes = line.lanes;
-  request.word = word;
+  const auto serial = static_cast<unsigned>(writes_acknowledged_ + write_acknowledged_.size());
+  request.tag = std::bit_cast<u64>(Part{line.lanes, word, serial});
   const bool awaited = access.results != nullptr || action == Action::async_copy;
-  request.job = awaited ? &job : nullptr;
+  request.waiter = awaited ? &job : nullptr;
+  request.trail = {};
+  if (awaited) {
+    request.trail = {{{&job, 1},
+                      {&access, sizeof access - sizeof access.data - sizeof access.copy},
+                      {access.results, access.result_rows * sizeof(Row)}}};
+  }
   job.lines += awaited ? 1 : 0;
 
   if (store) {
@@ -256,50 +262,47 @@ LoadStoreUnit::LinePayload& LoadStoreUnit::make_request(Job& job, const LineAcce
     enable_written_bytes(request, line.lanes, access.access.addresses, part.bytes);
     if (source == Source::global) stored_sectors_ += count_sectors(line.sectors);
   } else if (atomic) {
-    list_updates(static_cast<AtomicPayload&>(request).extension, access, line.lanes, request.get_address());
+    list_updates(static_cast<Carrying<Atomic>&>(request).extension, access, line.lanes, request.get_address());
   }
-  if (atomic || !awaited) {
-    request.tag = writes_acknowledged_ + write_acknowledged_.size();
-    write_acknowledged_.push(0);
-  }
+  if (atomic || !awaited) write_acknowledged_.push(0);
   return request;
 }
 
 void LoadStoreUnit::take_responses(InitiatorPort& port) {
   while (port.peek() != nullptr) {
-    auto& response = static_cast<LinePayload&>(port.take());
+    auto& response = static_cast<Payload&>(port.take());
     const bool atomic = response.get_command() == tlm::TLM_IGNORE_COMMAND;
-    if (!response.is_response_ok() || (atomic && !static_cast<AtomicPayload&>(response).extension.performed)) {
+    if (!response.is_response_ok() || (atomic && !static_cast<Carrying<Atomic>&>(response).extension.performed)) {
       SC_REPORT_ERROR("heddle/load_store_unit",
                       ("the memory system failed an access: " + response.get_response_string()).c_str());
     }
-    if (atomic || response.job == nullptr) acknowledge_write(response.tag);
-    if (response.job != nullptr) {
-      deliver(response);
-      finish_line(*response.job);
+    auto* job = static_cast<Job*>(response.waiter);
+    if (atomic || job == nullptr) acknowledge_write(std::bit_cast<Part>(response.tag));
+    if (job != nullptr) {
+      deliver(response, *job->access);
+      finish_line(*job);
     }
     response.release();
   }
 }
 
-void LoadStoreUnit::deliver(LinePayload& response) {
-  const WarpAccess& access = *response.job->access;
+void LoadStoreUnit::deliver(Payload& response, const WarpAccess& access) {
+  const auto part = std::bit_cast<Part>(response.tag);
   const LaneAddresses& addresses = access.access.addresses;
   if (access.op.action == Action::async_copy) {
-    for (const unsigned lane : SetBits{response.lanes}) {
+    for (const unsigned lane : SetBits{part.lanes}) {
       std::memcpy(access.shared_memory + access.copy.addresses[lane], &response.line[addresses[lane] % line_bytes],
                   access.copy.read_bytes[lane]);
     }
   } else if (access.op.action == Action::atomic) {
-    const Atomic::Update* update = static_cast<AtomicPayload&>(response).extension.updates.data();
-    for (const unsigned lane : SetBits{response.lanes}) {
+    const Atomic::Update* update = static_cast<Carrying<Atomic>&>(response).extension.updates.data();
+    for (const unsigned lane : SetBits{part.lanes}) {
       for (unsigned row = 0; row < access.result_rows; ++row) access.results[row][lane] = update->result >> 32 * row;
       ++update;
     }
   } else {
-    const MemoryView line{response.line.data(), line_of(addresses[std::countr_zero(response.lanes)])};
-    load_lanes(part_in_line(access.op, response.hints.source), response.lanes, addresses, line,
-               access.results + response.word);
+    const MemoryView line{response.line.data(), line_of(addresses[std::countr_zero(part.lanes)])};
+    load_lanes(part_in_line(access.op, response.hints.source), part.lanes, addresses, line, access.results + part.word);
   }
 }
 
@@ -314,11 +317,14 @@ void LoadStoreUnit::finish_line(Job& job) {
   } else {
     finish_with_data(job.port, *job.request, std::max(done, job.earliest), job.access->result_rows);
   }
+  prefetch(*job.request);
+  for (const HostSpan span : job.access->trail) prefetch(span);
   free_jobs_.push_back(&job);
 }
 
-void LoadStoreUnit::acknowledge_write(u64 serial) {
-  write_acknowledged_[serial - writes_acknowledged_] = 1;
+void LoadStoreUnit::acknowledge_write(Part part) {
+  part.serial -= writes_acknowledged_;
+  write_acknowledged_[part.serial] = 1;
   for (; !write_acknowledged_.empty() && write_acknowledged_.front() != 0; write_acknowledged_.pop()) {
     ++writes_acknowledged_;
   }

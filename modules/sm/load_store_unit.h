@@ -44,12 +44,12 @@ class LoadStoreUnit : public sc_core::sc_module, private UntimedTarget {
     unsigned wavefronts;  // of its data
     Cycle earliest;
   };
-  struct LinePayload : Payload {
-    Job* job = nullptr;  // null if nobody waits for the response
-    LaneMask lanes = 0;
-    unsigned word = 0;  // of a local access
+  /// The tag of a line's payload, whose waiter is its job or null.
+  struct Part {
+    LaneMask lanes;
+    unsigned word : 2;     // of a local access
+    unsigned serial : 30;  // the low bits, if it counts as a write
   };
-  using AtomicPayload = Carrying<Atomic, LinePayload>;
   struct Client {
     Cycle next_turn = 0;
     Cycle return_free = 0;
@@ -68,11 +68,11 @@ class LoadStoreUnit : public sc_core::sc_module, private UntimedTarget {
   double begin_memory(unsigned port, Transaction& request, WarpAccess& access);
   unsigned access_shared(WarpAccess& access);
   double access_lines(Job& job, LaneMask lanes, Hints::Source source);
-  LinePayload& make_request(Job& job, const LineAccess& line, unsigned word, Hints::Source source);
+  Payload& make_request(Job& job, const LineAccess& line, unsigned word, Hints::Source source);
   void take_responses(InitiatorPort& port);
-  void deliver(LinePayload& response);
+  static void deliver(Payload& response, const WarpAccess& access);
   void finish_line(Job& job);
-  void acknowledge_write(u64 serial);
+  void acknowledge_write(Part part);
   void finish_fences();
   void finish_with_data(unsigned port, Transaction& request, Cycle earliest, unsigned rows);
   void finish(unsigned port, Transaction& request, unsigned cycles);
@@ -84,14 +84,14 @@ class LoadStoreUnit : public sc_core::sc_module, private UntimedTarget {
   double free_at_ = 0;  // intervals may be fractions of a cycle
   Cycle constant_free_ = 0;
   std::vector<Client> clients_;
-  Fifo<LinePayload*> unsent_;
+  Fifo<Payload*> unsent_;
   Fifo<u8> write_acknowledged_;  // from the oldest that is not; prefetches count as writes
   u64 writes_acknowledged_ = 0;
   Fifo<Fence> fences_;
   std::vector<std::unique_ptr<Job>> jobs_;
   std::vector<Job*> free_jobs_;
-  Pool<LinePayload> lines_;
-  Pool<AtomicPayload> atomics_;
+  Pool<> lines_;
+  Pool<Carrying<Atomic>> atomics_;
 
   CounterSet counters_;
   Counter busy_{counters_, "l1tex__data_pipe_lsu_wavefronts", "cycles in which the pipeline was taken"};

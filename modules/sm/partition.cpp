@@ -13,6 +13,10 @@ namespace {
 
 using Kind = Instruction::Kind;
 
+bool is_guarded(const Instruction& instruction) {
+  return instruction.guard.index != true_predicate || instruction.guard.negate;
+}
+
 bool is_barrier(const Instruction& instruction) { return instruction.execute == flow::barrier; }
 
 /// What must be free for the instruction to issue: its pipe, or the queue of the load/store unit.
@@ -77,6 +81,28 @@ Partition::Partition(const sc_core::sc_module_name& name, const PartitionConfig&
   }
 }
 
+void Partition::prefetch_warps(Cycle end) const {
+  const SetBits ready{scheduler_.ready_before(end)};
+  for (const unsigned number : ready) prefetch(&contexts_[number], 3 * host_line_bytes);
+  for (const unsigned number : ready) prefetch(contexts_[number].warp, 2 * host_line_bytes);
+  for (const unsigned number : ready) prefetch_operands(contexts_[number]);
+}
+
+void Partition::prefetch_operands(const Context& context) {
+  constexpr u32 instructions = 6;
+  const Warp& warp = *context.warp;
+  u64 rows = 0;
+  for (u32 pc = warp.pc; pc < std::min(warp.pc + instructions, context.code_size); ++pc) {
+    const Instruction& instruction = context.code[pc];
+    for (const Operand operand :
+         {instruction.results[0], instruction.sources[0], instruction.sources[1], instruction.sources[2]}) {
+      rows |= operand.kind == Operand::Kind::reg && operand.index < 60 ? ((u64{1} << operand.rows) - 1) << operand.index
+                                                                       : 0;
+    }
+  }
+  for (const unsigned row : SetBits{rows}) prefetch(warp.registers + row, sizeof(Row));
+}
+
 void Partition::tick() {
   const Cycle now = tick_.now();
   if (to_load_store_unit.peek() != nullptr) take_responses();
@@ -124,6 +150,7 @@ void Partition::start_warp(Transaction& request, CoreWork& order) {
   Context& context = contexts_.at(warp.slot / place_.partitions);
   context.warp = &warp;
   context.code = kernel.code.data();
+  context.code_size = kernel.code.size();
   context.thread_registers = kernel.registers;
   context.ready_at = context.started = tick_.now();
   context.fetched_count = 0;
@@ -132,6 +159,7 @@ void Partition::start_warp(Transaction& request, CoreWork& order) {
   context.resident = order.resident;
   order.resident->listeners[order.warp] = &context;
   scheduler_.start(context.number);
+  prefetch_operands(context);
   prepare(context);
 }
 
@@ -191,7 +219,7 @@ void Partition::issue(Context& context) {
 
   warp.clock = now;
   try {
-    execute(context, instruction, warp.guarded_lanes(instruction));
+    execute(context, instruction, is_guarded(instruction) ? warp.guarded_lanes(instruction) : warp.active);
   } catch (const ProgramFault& fault) {
     give_up(context, fault.what());
     return;
@@ -307,6 +335,7 @@ Partition::AccessPayload& Partition::new_access(Context& context, const Instruct
   payload.instruction = &instruction;
   payload.extension.kind = kind;
   payload.extension.lanes = lanes;
+  payload.extension.trail = {{{&context, 3 * host_line_bytes}, {context.warp, 2 * host_line_bytes}}};
   return payload;
 }
 
@@ -376,6 +405,7 @@ void Partition::resume(Context& context, Cycle at) {
   context.suspended = false;
   delay(context, context.waits_for, at);
   prepare(context);
+  if (!context.suspended && context.work != nullptr) prefetch_operands(context);
 }
 
 void Partition::release_from_barrier(Context& context) {

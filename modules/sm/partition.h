@@ -38,12 +38,16 @@ class Partition : public sc_core::sc_module, private UntimedTarget {
   Partition(const sc_core::sc_module_name& name, const PartitionConfig& config, const Target& target,
             const PartitionPlace& place, Clock& clock);
 
+  /// Has the host fetch what the warps that can issue before `end` will touch first.
+  void prefetch_warps(Cycle end) const;
+
  private:
-  struct Context final : BarrierListener {
+  struct alignas(host_line_bytes) Context final : BarrierListener {
     void released() override { partition->release_from_barrier(*this); }
 
     Warp* warp = nullptr;
     const Instruction* code = nullptr;
+    u32 code_size = 0;
     Cycle ready_at = 0;     // the warp's time until then has been counted
     u32 fetched_first = 0;  // the instructions of the line that it fetched last
     u32 fetched_count = 0;
@@ -61,12 +65,14 @@ class Partition : public sc_core::sc_module, private UntimedTarget {
     ResidentBlock* resident = nullptr;
     Cycle started = 0;
   };
-  struct AccessPayload : Carrying<WarpAccess, Transaction> {
+  struct IssuedAccess : Transaction {
     Context* context = nullptr;
     const Instruction* instruction = nullptr;
     unsigned copy_group = 0;
   };
+  using AccessPayload = Carrying<WarpAccess, IssuedAccess>;
 
+  static void prefetch_operands(const Context& context);
   void tick();
   void take_work();
   void start_warp(Transaction& request, CoreWork& order);

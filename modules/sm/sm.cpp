@@ -14,14 +14,14 @@ void SmConfig::describe(Parameters& p) {
   p.group("tlb", tlb);
   p.group("link", link);
   p.add("window_cycles", window_cycles, {1, 10000},
-        "the most cycles that an SM runs at once, up to the link's latency; it changes only the simulator's speed");
+        "the most cycles that an SM runs at once, up to link.inbound_cycles; it changes only the simulator's speed");
 }
 
 Sm::Sm(const sc_core::sc_module_name& name, const SmConfig& config, unsigned index, Clock& clock)
     : sc_module(name),
-      clock_(clock, std::min(config.window_cycles, config.link.latency_cycles)),
-      work_link_("work_link", config.link, clock, clock_),
-      memory_link_("memory_link", config.link, clock_, clock),
+      clock_(clock, std::min(config.window_cycles, config.link.inbound_cycles)),
+      work_link_("work_link", config.link, clock_, clock, Link::Requests::inbound),
+      memory_link_("memory_link", config.link, clock_, clock, Link::Requests::outbound),
       block_manager_("block_manager", config.blocks, config.resources, index, clock_),
       functional_core_("functional_core", clock_),
       load_store_unit_("lsu", config.lsu, clock_, config.resources.partitions + 1),
@@ -50,6 +50,12 @@ Sm::Sm(const sc_core::sc_module_name& name, const SmConfig& config, unsigned ind
   connect(instruction_cache_.out, tlb_.in[1]);
   connect(functional_core_.to_memory, tlb_.in[2]);
   connect(tlb_.out, memory_link_.in);
+
+  // Since its last window, the other SMs have pushed this one out of the host's caches.
+  clock_.before_window = [this](Cycle end) {
+    for (const auto& partition : partitions_) partition->prefetch_warps(end);
+    memory_link_.prefetch_responses(end);
+  };
 }
 
 }  // namespace heddle

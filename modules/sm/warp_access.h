@@ -2,6 +2,7 @@
 
 #include "interconnect/extensions.h"
 #include "isa/access.h"
+#include "support/prefetch.h"
 
 namespace heddle {
 
@@ -22,6 +23,7 @@ struct WarpAccess : Extension<WarpAccess> {
   u8 result_rows = 0;
   Row* results = nullptr;
   u8* shared_memory = nullptr;
+  std::array<HostSpan, 2> trail{};  // what the response will touch on the host
   /// Local and constant lanes hold device addresses here. Those of local lanes are of the first word; the next word
   /// of each lane lies one line further on.
   Access access;

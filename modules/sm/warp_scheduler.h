@@ -49,6 +49,13 @@ class WarpScheduler {
     }
   }
 
+  /// The warps that wait for nothing beyond `end` but a pipe.
+  u64 ready_before(Cycle end) const {
+    u64 ready = 0;
+    for (const unsigned warp : SetBits{offered_}) ready |= u64{warps_[warp].ready_at < end ? 1U : 0U} << warp;
+    return ready;
+  }
+
   Cycle& pipe_free_at(Pipe pipe) { return pipe_free_at_[static_cast<unsigned>(pipe)]; }
 
   Choice choose(Cycle now) {

@@ -10,7 +10,9 @@ namespace {
 /// A requester on a clock that runs `window` cycles ahead, and a memory across a link.
 struct LinkedPair {
   LinkedPair(const LinkConfig& config, unsigned window, const FixedLatencyMemory::Options& options)
-      : local(clock, window), link("link", config, local, clock), memory("memory", clock, options) {
+      : local(clock, window),
+        link("link", config, local, clock, Link::Requests::outbound),
+        memory("memory", clock, options) {
     connect(requester.out, link.in);
     connect(link.out, memory.in);
   }
@@ -33,23 +35,24 @@ struct LinkedPair {
 };
 
 TEST(LinkTest, AddsItsLatencyAndOneEdgeEachWay) {
-  LinkedPair pair({.latency_cycles = 20}, 20, {.latency = 50});
+  LinkedPair pair({.inbound_cycles = 20, .outbound_cycles = 5}, 20, {.latency = 50});
   pair.memory.store<u32>(64, 42);
 
   EXPECT_EQ(pair.requester.read<u32>(64), 42U);
-  EXPECT_EQ(pair.requester.last().latency(), 50U + 2 * (20 + 1));
+  EXPECT_EQ(pair.requester.last().latency(), 50U + (20 + 1) + (5 + 1));
 }
 
 TEST(LinkTest, EachCreditServesOneTransactionInARoundTrip) {
-  LinkedPair pair({.latency_cycles = 20, .credit_entries = 4}, 20, {});
+  LinkedPair pair({.inbound_cycles = 20, .outbound_cycles = 5, .credit_entries = 4}, 20, {});
   const auto answers = pair.answers_to_reads(24);
 
-  EXPECT_EQ(answers[20] - answers[16], 2U * 20);
+  EXPECT_EQ(answers[20] - answers[16], 20U + 5);
 }
 
 TEST(LinkTest, TheWindowChangesNoCycleEvenUnderBackPressure) {
   const auto run = [](unsigned window) {
-    return LinkedPair({.latency_cycles = 20, .credit_entries = 9}, window, {.interval = 3, .queue_entries = 1})
+    return LinkedPair({.inbound_cycles = 20, .outbound_cycles = 5, .credit_entries = 6}, window,
+                      {.interval = 3, .queue_entries = 1})
         .answers_to_reads(200);
   };
   const auto cycle_by_cycle = run(1);

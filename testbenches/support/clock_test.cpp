@@ -65,11 +65,11 @@ TEST_F(ClockTest, ARunAheadClockRunsAWindowAtOneInstant) {
   RunAheadClock local{clock, 4};
   std::vector<std::pair<Cycle, Cycle>> seen;
   const Sleeper sleeper{local, [&] { seen.emplace_back(local.now(), clock.now()); }};
-  for (const Cycle cycle : {10, 13, 14, 17, 30}) sleeper.wake_at(cycle);
+  for (const Cycle cycle : {8, 11, 12, 15, 30}) sleeper.wake_at(cycle);
   sc_core::sc_start();
 
   using Edges = std::pair<Cycle, Cycle>;
-  EXPECT_THAT(seen, ElementsAre(Edges{10, 10}, Edges{13, 10}, Edges{14, 14}, Edges{17, 14}, Edges{30, 30}));
+  EXPECT_THAT(seen, ElementsAre(Edges{8, 8}, Edges{11, 8}, Edges{12, 12}, Edges{15, 12}, Edges{30, 28}));
 }
 
 }  // namespace

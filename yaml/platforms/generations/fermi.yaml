@@ -2,6 +2,7 @@
 # count as 32 lanes, and latencies published in shader clocks are halved. Limits and rates are from NVIDIA's CUDA C
 # Programming Guide, and memory latencies from Mei and Chu 2017, "Dissecting GPU Memory Hierarchy through
 # Microbenchmarking", unless marked as an estimate.
+compute_capability: 20
 command_processor:
   launch_cycles: 2000       # estimate
 gigathread:                 # estimates
@@ -69,4 +70,4 @@ sm:
   tlb:
     level1: {pages: 16, page_kib: 2048, miss_cycles: 13}
     level2: {pages: 65, page_kib: 2048, miss_cycles: 290, starts_warm: true}
-  link: {latency_cycles: 48, credit_entries: 128}
+  link: {inbound_cycles: 92, outbound_cycles: 4, credit_entries: 128}

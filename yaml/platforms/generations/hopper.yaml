@@ -1,5 +1,6 @@
 # The SM and front end of Hopper (GH100). Limits are from NVIDIA's CUDA C++ Programming Guide. Times are set from
 # microbenchmarks on an H100 SXM, unless marked as an estimate.
+compute_capability: 90
 command_processor:
   launch_cycles: 3500
 gigathread:
@@ -62,7 +63,7 @@ sm:
     global_cycles: 30
     replay_cycles: 2
     shared_atomic_cycles: 1
-    shuffle_interval_cycles: 2
+    shuffle_interval_cycles: 1
     barrier_interval_cycles: 2
     barrier_cycles: 14
     constant_cycles: 26
@@ -73,4 +74,4 @@ sm:
   tlb:                      # estimates: a chase over 1 GiB shows no miss
     level1: {pages: 16, page_kib: 32768, miss_cycles: 20}
     level2: {pages: 2048, page_kib: 32768, miss_cycles: 600, starts_warm: true}
-  link: {latency_cycles: 60, credit_entries: 160}
+  link: {inbound_cycles: 116, outbound_cycles: 4, credit_entries: 160}

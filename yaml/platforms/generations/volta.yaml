@@ -1,6 +1,7 @@
 # The SM and front end of Volta (GV100). Limits and rates are from NVIDIA's CUDA C++ Programming Guide, and latencies
 # from Jia et al. 2018, "Dissecting the NVIDIA Volta GPU Architecture via Microbenchmarking", unless marked as an
 # estimate.
+compute_capability: 70
 command_processor:
   launch_cycles: 2700       # estimate: the H100's time
 gigathread:                 # estimates
@@ -61,4 +62,4 @@ sm:
   tlb:
     level1: {pages: 16, page_kib: 2048, miss_cycles: 20}  # the time is an estimate
     level2: {pages: 256, page_kib: 32768, miss_cycles: 634, starts_warm: true}
-  link: {latency_cycles: 48, credit_entries: 128}
+  link: {inbound_cycles: 92, outbound_cycles: 4, credit_entries: 128}

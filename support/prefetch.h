@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+namespace heddle {
+
+constexpr std::size_t host_line_bytes = 64;
+
+/// Asks the host to fetch some memory into its cache. The simulator's speed is set by misses there, and those that
+/// are asked for early overlap.
+[[gnu::always_inline]] inline void prefetch(const void* first, std::size_t bytes = 1) {
+  for (std::size_t offset = 0; offset < bytes; offset += host_line_bytes) {
+    __builtin_prefetch(static_cast<const char*>(first) + offset);
+  }
+  asm volatile("");  // or GCC takes a function that only prefetches for one without effect, and drops its calls
+}
+
+/// What a later step will touch, noted by an earlier one that knows.
+struct HostSpan {
+  const void* first = nullptr;
+  std::size_t bytes = 0;
+};
+
+inline void prefetch(HostSpan span) { prefetch(span.first, span.bytes); }
+
+}  // namespace heddle
