@@ -94,7 +94,8 @@ struct Crossbar::Station : Input {
 
   /// Sends what is due, and returns the packet that the input can pass on in this cycle, if any.
   Transaction* advance() {
-    if (outlet.send_due()) make_room();
+    constexpr bool to_target = std::is_same_v<Port, InitiatorPort>;  // a client does not look at a response so soon
+    if (to_target ? outlet.prefetch_and_send_due() : outlet.send_due()) make_room();
     return outlet.sleeper.now() >= input_free ? outlet.port.peek() : nullptr;
   }
 

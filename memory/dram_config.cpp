@@ -50,6 +50,7 @@ void DramConfig::describe(Parameters& p) {
   p.add("refresh", refresh, {"all_bank", "per_bank", "none"}, "whether banks are refreshed together or in turn");
   p.add("controller_ns", controller_ns, {0, 2000},
         "what the controller, its pins and the wires to the L2 add to a read");
+  p.add("request_cycles", request_cycles, {1, 64}, "least DRAM cycles between two requests of a pseudo-channel");
   p.add("request_entries", request_entries, {1, 4096}, "requests that may wait at each port of the controller");
   p.add("read_entries", read_entries, {1, 4096}, "reads among which a pseudo-channel's scheduler chooses");
   p.add("write_entries", write_entries, {1, 4096}, "writes that a pseudo-channel buffers");

@@ -50,6 +50,7 @@ struct DramConfig {
   Refresh refresh = Refresh::all_bank;
 
   double controller_ns = 0;
+  unsigned request_cycles = 1;
   unsigned request_entries = 4;
   unsigned read_entries = 64;
   unsigned write_entries = 64;

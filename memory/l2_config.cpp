@@ -11,11 +11,12 @@ void L2SliceConfig::describe(Parameters& p) {
   p.add("hit_cycles", hit_cycles, {3, 2000}, "L2 cycles from a request to its response on a hit");
   p.add("fill_bytes", fill_bytes, {sector_bytes, line_bytes}, "the aligned block that a read miss fetches");
   p.add("bytes_per_cycle", bytes_per_cycle, {1, line_bytes}, "bandwidth of a slice's data banks");
-  p.add("partial_write_cycles", partial_write_cycles, {0, 100}, "least time of a write that covers part of a sector");
+  p.add("partial_write_cycles", partial_write_cycles, {0, 100},
+        "least time of an atomic, or a write to part of a sector");
   p.add("atomic_cycles", atomic_cycles, {0.25, 1000}, "time for one sector of atomic operands");
   p.add("dirty_ways", dirty_ways, {0, L2Array::most_ways}, "dirty lines in a set, beyond which the oldest is cleaned");
   p.add("partial_ways", partial_ways, {0, L2Array::most_ways},
-        "partly written lines in a set, beyond which the oldest is completed from DRAM");
+        "partly written lines in a set, beyond which the oldest is completed from DRAM and cleaned");
   p.add("request_entries", request_entries, depth, "requests that may wait at each port of a slice");
   p.add("response_entries", response_entries, depth, "responses that may wait at a port before look-ups stall");
   p.add("miss_entries", miss_entries, depth, "requests that may wait for DRAM, and as many for the other partition");

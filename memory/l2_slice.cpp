@@ -64,7 +64,7 @@ void L2Slice::serve_entrance(Entrance& entrance) {
     return;
   }
   const Cycle due = clock_.now() + stages;
-  if (entrance.lookups.empty()) look_up_stage_.wake_at(std::max(due, banks_.free_cycle()));
+  if (entrance.lookups.empty()) look_up_stage_.wake_at(std::max(due, next_look_up()));
   entrance.lookups.push(decode(request), due);
 }
 
@@ -124,16 +124,18 @@ void L2Slice::look_up_stage() {
   const std::array<Entrance*, 2> entrances{twin_goes_first_ ? &twin_->from : &crossbar_, twin_goes_first_ ? &crossbar_
                                                                                          : twin_          ? &twin_->from
                                                                                                           : nullptr};
+  bool tags_free = next_look_up() <= now;
   Cycle next = never;
   for (Entrance* entrance : entrances) {
     if (entrance == nullptr) break;
-    if (entrance->lookups.ready(now) && banks_.free_cycle() <= now && !look_up(*entrance)) {
-      stalled_ = true;
-    } else {
-      next = std::min(next, entrance->lookups.next_cycle());
+    if (tags_free && entrance->lookups.ready(now)) {
+      tags_free = !look_up(*entrance);
+      stalled_ |= tags_free;
+      if (tags_free) continue;
     }
+    next = std::min(next, entrance->lookups.next_cycle());
   }
-  look_up_stage_.wake_at(std::max(next, banks_.free_cycle()));
+  look_up_stage_.wake_at(std::max(next, next_look_up()));
 }
 
 bool L2Slice::look_up(Entrance& entrance) {
@@ -149,7 +151,7 @@ bool L2Slice::look_up(Entrance& entrance) {
 }
 
 void L2Slice::resume_look_ups() {
-  if (std::exchange(stalled_, false)) look_up_stage_.wake_at(banks_.free_cycle());
+  if (std::exchange(stalled_, false)) look_up_stage_.wake_at(next_look_up());
 }
 
 void L2Slice::land(Transfer& fill) {

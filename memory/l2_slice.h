@@ -47,7 +47,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   enum class Kind : u8 { read, write, atomic };
 
   struct Request {
-    Transaction* transaction;  // null where the slice itself completes a partly written line
+    Transaction* transaction;
     u8 sectors;
     Kind kind;
     bool from_twin;
@@ -71,6 +71,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
     u16 index = 0;
     u8 pending = 0;
     bool is_copy = false;
+    bool cleans = false;  // the fill completes a partly written line, which is then written back
     tlm::tlm_response_status status = tlm::TLM_OK_RESPONSE;
     boost::container::small_vector<Request, 1> waiting;
   };
@@ -122,6 +123,8 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   Lookup decode(Request request);
   void look_up_stage();
   bool look_up(Entrance& entrance);
+  /// The tags work a cycle ahead of the data banks, so a request that needs only the tags costs the banks nothing.
+  Cycle next_look_up() const { return std::max<Cycle>(banks_.free_cycle(), 1) - 1; }
   void resume_look_ups();
   void land(Transfer& fill);
   void fill_stage();
@@ -192,7 +195,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   unsigned unsettled_write_backs_ = 0;  // the last so many of them
 
   CounterSet counters_;
-  Counter busy_cycles_{counters_, "lts__cycles_busy", "L2 cycles in which the slice's tags or data were in use"};
+  Counter busy_cycles_{counters_, "lts__cycles_busy", "L2 cycles in which the slice's data banks were in use"};
   Counter requests_{counters_, "lts__t_requests", "requests looked up"};
   Counter sectors_{counters_, "lts__t_sectors", "sectors looked up"};
   Counter hits_{counters_, "lts__t_sectors_lookup_hit", "sectors of reads and atomics that needed no new fill"};

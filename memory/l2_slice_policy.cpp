@@ -61,7 +61,7 @@ bool L2Slice::serve_from_copy(const Lookup& lookup) {
   if (line) array_.forget(*line);
   ++outstanding_[1];
   const unsigned data_sectors = request.kind == Kind::read ? 0 : count_sectors(request.sectors);
-  twin_->to.post(*request.transaction, cross_link(occupy(Throttle::cycle), data_sectors));
+  twin_->to.post(*request.transaction, cross_link(clock_.now(), data_sectors));
   return true;
 }
 
@@ -81,7 +81,6 @@ void L2Slice::serve(const Lookup& lookup, Line line) {
   }
   Miss& miss = miss_of(line, !lookup.at_home);
   count(lookup, valid | miss.pending);
-  occupy(Throttle::cycle);
   fetch(miss, widen(absent & ~miss.pending, config_.fill_bytes) & ~valid & ~miss.pending);
   miss.waiting.push_back(request);
   ++outstanding_[miss.is_copy ? 1 : 0];
@@ -122,6 +121,7 @@ L2Slice::Miss& L2Slice::miss_of(Line line, bool is_copy) {
   free_misses_.pop_back();
   miss.line = line;
   miss.is_copy = is_copy;
+  miss.cleans = false;
   miss.status = tlm::TLM_OK_RESPONSE;
   line.set->busy |= line.bit();
   line.set->miss[line.way] = miss.index;
@@ -157,7 +157,6 @@ void L2Slice::on_fill(Transfer& fill) {
   auto request = miss.waiting.begin();
   for (; request != miss.waiting.end() && (request->sectors & miss.pending) == 0; ++request) {
     --outstanding_[miss.is_copy ? 1 : 0];
-    if (request->transaction == nullptr) continue;
     if (miss.status == tlm::TLM_OK_RESPONSE) {
       perform(*request, line);
     } else {
@@ -169,6 +168,10 @@ void L2Slice::on_fill(Transfer& fill) {
   if (miss.pending == 0) {
     line.set->busy &= ~line.bit();
     free_misses_.push_back(&miss);
+    if (miss.cleans) {
+      --outstanding_[0];
+      write_back(line);
+    }
   }
   fill.release();
 }
@@ -198,7 +201,7 @@ L2Slice::DataAccess L2Slice::modify(const Request& request, Line line) {
   }
   const auto& atomic = *transaction.get_extension<Atomic>();
   line.set_sectors(line.sectors().valid, line.sectors().dirty | request.sectors);
-  occupy(operand_sectors(transaction, atomic) * atomic_span_);
+  occupy(std::max(operand_sectors(transaction, atomic) * atomic_span_, partial_write_span_));
   access.done = banks_.free_cycle();
   access.response_sectors = atomic.returns_results ? sectors : 0;
   return access;
@@ -218,7 +221,7 @@ void L2Slice::limit_dirty_lines(L2Array::Set& set) {
   if (partial != 0 && static_cast<unsigned>(std::popcount(partial)) > config_.partial_ways) {
     Miss& miss = miss_of(array_.oldest(set, partial), false);
     fetch(miss, miss.line.sectors().partial());
-    miss.waiting.push_back({nullptr, miss.pending, Kind::read, false});
+    miss.cleans = true;
     ++outstanding_[0];
   }
   const L2Array::Ways dirty = set.dirty & ~set.busy;

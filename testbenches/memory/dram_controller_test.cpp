@@ -73,6 +73,12 @@ TEST_F(DramControllerTest, FourActivatesFitInAWindow) {
   EXPECT_NEAR(stream_reads(400, config.row_bytes, sector_bytes), 100 * t.faw_ns, 2 * t.faw_ns);
 }
 
+TEST_F(DramControllerTest, SmallRequestsGoNoFasterThanTheControllersRate) {
+  config.request_cycles = 7;
+  build();
+  EXPECT_NEAR(stream_reads(400, sector_bytes, sector_bytes), 400 * config.request_cycles, t.rc_ns);
+}
+
 TEST_F(DramControllerTest, PseudoChannelsStreamSideBySideNearThePeak) {
   config.pseudo_channels = 2;
   build();

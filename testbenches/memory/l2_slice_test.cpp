@@ -127,13 +127,14 @@ TEST_F(L2SliceTest, DirtyLinesBeyondTheLimitAreCleanedAndStay) {
   EXPECT_EQ(dram.writes(), 2U);
 }
 
-TEST_F(L2SliceTest, PartlyWrittenLinesBeyondTheLimitAreCompleted) {
+TEST_F(L2SliceTest, PartlyWrittenLinesBeyondTheLimitAreCompletedAndCleaned) {
   config.partial_ways = 2;
   auto& [sm, slice, dram] = build();
   for (u64 line = 0; line < 3; ++line) sm.write<u32>(line * line_bytes, 5);
   sc_core::sc_start();
 
   EXPECT_EQ(dram.reads(), 1U);
+  EXPECT_EQ(dram.writes(), 1U);
   EXPECT_EQ(rig->latency_of_read(4), config.hit_cycles);
 }
 

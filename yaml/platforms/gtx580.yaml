@@ -17,7 +17,7 @@ memory:
       group_bytes_per_cycle: 128
       target_bytes_per_cycle: 32
     response:
-      latency_cycles: 12
+      latency_cycles: 22 # set for the GTX 560 Ti's hit in 351 shader cycles (Mei and Chu 2017)
       header_bytes: 0
       client_bytes_per_cycle: 32
       group_bytes_per_cycle: 128
@@ -28,8 +28,10 @@ memory:
     bytes_per_cycle: 32 # estimate
     fill_bytes: 32
     atomic_cycles: 9 # estimate
-    hit_cycles: 3 # set for the GTX 560 Ti's hit in 351 shader cycles (Mei and Chu 2017)
+    hit_cycles: 3 # the rest of a hit is in the crossbar's latency
   dram:
     standard: gddr5
     data_rate_mbps: 4008 # Wikipedia's list of NVIDIA GPUs
-    controller_ns: 135
+    controller_ns: 147 # set for the GTX 560 Ti's miss in 619 shader cycles (Mei and Chu 2017)
+    read_entries: 16 # with the writes, set for 157 GB/s of mixed traffic (FluidX3D)
+    write_entries: 16

@@ -10,32 +10,36 @@ memory:
   partitions: 2 # NVIDIA
   interleave_bytes: 512 # estimate
   l2_clock_mhz: 1710 # measured under load
-  crossbar: # estimates
-    request:
-      latency_cycles: 1
+  crossbar:
+    request: # estimates
+      latency_cycles: 1 # only the round trip is known; see docs/memory.md
       header_bytes: 8
       client_bytes_per_cycle: 64
       group_bytes_per_cycle: 512
       target_bytes_per_cycle: 64
+      output_entries: 128 # fitted
     response:
-      latency_cycles: 105
-      header_bytes: 0
+      latency_cycles: 119 # fitted
+      header_bytes: 0 # estimate, as are the rest
       client_bytes_per_cycle: 64
-      group_bytes_per_cycle: 512
+      group_bytes_per_cycle: 576
       target_bytes_per_cycle: 64
   l2:
     slice_kib: 640 # 50 MiB in all (NVIDIA)
     ways: 16 # estimate
     bytes_per_cycle: 64 # NVIDIA's figure for the A100
-    hit_cycles: 3 # fitted, as are the rest
+    hit_cycles: 3 # the rest of a hit is in the crossbar's latency
+    link_bytes_per_cycle: 24 # estimate
+    link_cycles: 175 # fitted, as are the rest
     fill_bytes: 64
-    partial_write_cycles: 1.8
+    partial_write_cycles: 1.6
     atomic_cycles: 1.25
     dirty_ways: 7
     partial_ways: 2
-    link_cycles: 175
-    link_bytes_per_cycle: 24
   dram:
     standard: hbm3
     data_rate_mbps: 5238 # measured: 2,619 MHz at double rate
-    controller_ns: 150
+    timing: {faw_ns: 18.3} # estimate: the table's 24 cycles, at this clock
+    controller_ns: 114 # fitted, as are the rest
+    request_cycles: 4
+    write_entries: 128

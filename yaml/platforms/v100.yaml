@@ -17,7 +17,7 @@ memory:
       group_bytes_per_cycle: 256
       target_bytes_per_cycle: 64
     response:
-      latency_cycles: 56
+      latency_cycles: 60 # set for a load that hits in 193 SM cycles (Jia et al. 2019)
       header_bytes: 0
       client_bytes_per_cycle: 64
       group_bytes_per_cycle: 320
@@ -27,8 +27,9 @@ memory:
     ways: 16 # Jia et al. 2018
     bytes_per_cycle: 64
     fill_bytes: 64 # Jia et al. 2018
-    hit_cycles: 3 # set for a load that hits in 193 SM cycles (Jia et al. 2019)
+    hit_cycles: 3 # the rest of a hit is in the crossbar's latency
   dram:
     standard: hbm2
     data_rate_mbps: 1755 # NVIDIA A100 whitepaper
-    controller_ns: 87
+    controller_ns: 80 # set for a load that misses in 375 SM cycles (Jia et al. 2018)
+    timing: {rfc_ns: 350} # 8 Gb dies (Ramulator 2, preset HBM2_8Gb)
