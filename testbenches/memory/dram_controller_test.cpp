@@ -33,7 +33,7 @@ struct DramControllerTest : Bench {
   Cycle stream_reads(unsigned count, u64 stride, unsigned bytes) {
     for (unsigned i = 0; i < count; ++i) client.post_read(i * stride, bytes);
     client.finish();
-    return client.last().answered;
+    return clock.now();
   }
   /// Lines of eight rows in turn, so that the scheduler always has bank groups to alternate.
   double share_of_peak(unsigned lines) {
