@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "isa/lower/cost.h"
-#include "support/error.h"
+
 
 namespace heddle::lower {
 namespace {
@@ -186,7 +186,7 @@ class Encoder {
       for (const Value word : words) kernel_.constants.push_back({word.source, word.id});
     }
     if (kernel_.constants.size() > std::numeric_limits<u16>::max()) {
-      throw InputError(kernel_.file, line_, "a kernel may have 65535 different constants");
+      throw BeyondLimit{"has more than 65535 different constants"};
     }
     return entry->second;
   }

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,12 @@
 /// The form that the passes work on. A variable is one word or one predicate, so that 64-bit values and vectors need
 /// no cases of their own; only the last passes see to it that an operand's words lie in consecutive rows.
 namespace heddle::lower {
+
+/// A kernel is too large or too deeply nested. The message continues "KERNEL ...".
+class BeyondLimit : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 struct Value {
   enum class Kind : u8 {
@@ -70,6 +77,9 @@ struct Tuple : std::vector<Value> {
 };
 
 Tuple immediate64(u64 bits);
+
+/// The upper word of the generic addresses of a space other than the global one.
+Value window_of(Space space);
 
 enum class Role : u8 {
   compute,

@@ -110,26 +110,23 @@ Routine allocate(const Routine& optimised, Context& context, RowBudget budget, b
   return attempt;
 }
 
-/// The budget that the kernel's own directives imply; 0 if none.
+/// The budget that the kernel's own directives imply.
 unsigned declared_registers(const ptx::Function& entry, const Context& context) {
   if (entry.max_registers) return *entry.max_registers;
-  if (!entry.min_blocks || (!entry.max_threads && !entry.required_block)) return 0;
+  if (!entry.min_blocks || (!entry.max_threads && !entry.required_block)) return context.target.max_registers_per_thread;
   const u64 threads = round_up(context.max_threads, warp_size) * std::max(*entry.min_blocks, 1U);
   return registers_in_an_sm / threads / register_granule * register_granule;
 }
 
-}  // namespace
-
-Kernel lower_kernel(const ptx::Module& module, const ptx::Function& entry, const Target& target, unsigned registers) {
+Kernel run_passes(const ptx::Module& module, const ptx::Function& entry, const Target& target, unsigned registers) {
   Context context{target};
   const u64 threads =
       entry.required_block ? entry.required_block->volume() : entry.max_threads.value_or(context.max_threads);
   context.max_threads = std::clamp<u64>(threads, 1, context.max_threads);
   Unit unit = select(module, entry, context);
 
-  const unsigned declared = declared_registers(entry, context);
-  const unsigned wanted = registers != 0 ? registers : declared != 0 ? declared : target.max_registers_per_thread;
-  const unsigned limit = std::min(wanted, target.max_registers_per_thread);
+  const unsigned wanted = registers != 0 ? registers : declared_registers(entry, context);
+  const unsigned limit = std::clamp(wanted, 1U, target.max_registers_per_thread);
   const bool has_calls = unit.routines.size() > 1;
   const RowBudget budget{has_calls ? first_argument_row + argument_rows : 1, std::max(limit, least_rows)};
 
@@ -141,15 +138,23 @@ Kernel lower_kernel(const ptx::Module& module, const ptx::Function& entry, const
     local_bytes += round_up(routine.frame_bytes, has_calls ? frame_alignment : 4);
   }
   if (local_bytes > max_local_bytes) {
-    throw InputError(
-        module.file, entry.line,
-        fmt::format("'{}' needs more than {} bytes of local memory for each thread", entry.name, max_local_bytes));
+    throw BeyondLimit{fmt::format("needs more than {} bytes of local memory for each thread", max_local_bytes)};
   }
   kernel.local_bytes = local_bytes;
   const unsigned vector_rows = encode(unit.routines, context, kernel);
   kernel.registers = registers != 0 ? limit : std::min(vector_rows, limit);
   set_control(kernel.code, target);
   return kernel;
+}
+
+}  // namespace
+
+Kernel lower_kernel(const ptx::Module& module, const ptx::Function& entry, const Target& target, unsigned registers) {
+  try {
+    return run_passes(module, entry, target, registers);
+  } catch (const BeyondLimit& limit) {
+    throw InputError(module.file, entry.line, fmt::format("'{}' {}", entry.name, limit.what()));
+  }
 }
 
 }  // namespace heddle::lower

@@ -114,7 +114,7 @@ void Lexer::scan_word(bool with_dots) {
   for (++at_;; ++at_) {
     if (character() == ':' && character(1) == ':') {
       ++at_;
-    } else if (!is_word(character()) && !(with_dots && character() == '.' && is_word(character(1)))) {
+    } else if (!is_word(character()) && (!with_dots || character() != '.' || !is_word(character(1)))) {
       return;
     }
   }

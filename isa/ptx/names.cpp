@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <array>
 #include <charconv>
 
@@ -99,8 +100,8 @@ u32 Names::declare_label(const Token& name, Function& function) {
 }
 
 std::optional<Operand> Names::find(std::string_view name) const {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->symbols.find(name); found != scope->symbols.end()) return found->second;
+  for (const Scope& scope : boost::adaptors::reverse(scopes_)) {
+    if (const auto found = scope.symbols.find(name); found != scope.symbols.end()) return found->second;
   }
   return std::nullopt;
 }
@@ -141,10 +142,10 @@ Operand Names::select(Operand whole, std::string_view suffix, const Token& name)
 Operand Names::use(const Token& name, Function& function) {
   const std::string_view stem = name.text.substr(0, name.text.find('.'));
   const std::string_view suffix = name.text.substr(std::min(stem.size() + 1, name.text.size()));
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = find_register(*scope, stem, function)) return select(*found, suffix, name);
-    const auto symbol = scope->symbols.find(name.text);
-    if (symbol == scope->symbols.end()) continue;
+  for (Scope& scope : boost::adaptors::reverse(scopes_)) {
+    if (const auto found = find_register(scope, stem, function)) return select(*found, suffix, name);
+    const auto symbol = scope.symbols.find(name.text);
+    if (symbol == scope.symbols.end()) continue;
     if (symbol->second.kind != Operand::Kind::label) return symbol->second;
     break;  // an inner scope may yet declare a label of the same name
   }

@@ -27,10 +27,9 @@ TEST(Ptx, ParametersLieAtTheirAlignment) {
   const Program program = parsed(R"(.visible .entry k(.param .u8 a, .param .u64 .ptr .global .align 1 b,
       .param .align 16 .b8 c[20], .param .f32 d) .reqntid 8, 4 { ret; })");
   const Signature& signature = program.signature("k");
-  std::vector<unsigned> offsets;
-  for (const auto& parameter : signature.parameters) offsets.push_back(parameter.offset);
+  const auto at = [](unsigned offset) { return testing::Field(&Signature::Parameter::offset, offset); };
 
-  EXPECT_THAT(offsets, ElementsAre(0, 8, 16, 36));
+  EXPECT_THAT(signature.parameters, ElementsAre(at(0), at(8), at(16), at(36)));
   EXPECT_EQ(signature.parameter_bytes, 40U);
   EXPECT_EQ(signature.parameters[3].type, "f32");
   EXPECT_EQ(signature.required_block.value_or(Dim3{}).volume(), 32U);

@@ -90,18 +90,29 @@ Divergence::Divergence(const Routine& routine, const Joins& joins)
       if (differs_by_lane(op)) mark_results(op);
     }
   }
-  while (!pending_.empty()) {
+  // A region holds those of the forks inside it, so the earliest fork goes first.
+  std::set<BlockId> waiting;
+  while (!pending_.empty() || !waiting.empty()) {
+    if (pending_.empty()) {
+      add_fork(waiting.extract(waiting.begin()).value(), joins);
+      continue;
+    }
     const u32 variable = pending_.back();
     pending_.pop_back();
     for (const auto& [op, id] : readers[variable]) {
       mark_results(*op);
-      const auto& successors = routine.blocks[id].successors;
-      if (op->role() != Role::branch || !joins.counts(id, successors[0]) || !joins.counts(id, successors[1])) continue;
-      forks_.push_back(id);
-      for (const BlockId inside : joins.between(id, joins.after(id))) mark_partial(inside);
+      if (op->role() == Role::branch) waiting.insert(id);
     }
   }
   std::ranges::sort(forks_);
+}
+
+void Divergence::add_fork(BlockId block, const Joins& joins) {
+  const auto& successors = routine_.blocks[block].successors;
+  if (!joins.counts(block, successors[0]) || !joins.counts(block, successors[1])) return;
+  forks_.push_back(block);
+  if (is_partial_[block]) return;
+  for (const BlockId inside : joins.between(block, joins.after(block))) mark_partial(inside);
 }
 
 void Divergence::mark_results(const Op& op) {

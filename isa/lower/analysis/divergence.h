@@ -37,7 +37,8 @@ class Divergence {
   const std::vector<BlockId>& forks() const { return forks_; }
 
  private:
-  void mark_results(const Op& op);
+  void add_fork(BlockId block, const Joins& joins);
+void mark_results(const Op& op);
   void mark_partial(BlockId block);
 
   const Routine& routine_;

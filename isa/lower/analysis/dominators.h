@@ -41,7 +41,7 @@ struct Loop {
   bool contains(BlockId block) const;
 };
 
-/// The natural loops, inner ones first.
+/// The natural loops, inner ones first. Throws BeyondLimit.
 std::vector<Loop> find_loops(const Routine& routine, const Dominators& dominators);
 
 /// How often each block may be expected to run, from how deep it lies in loops.

@@ -68,8 +68,7 @@ Tuple half_arithmetic(Builder& b, const Spelling& spelling, const Sources& halve
   } else if (spelling.name() == "mul") {
     result = is_bf16 ? fused_for_narrowing(b, {wide[0], wide[1], real(-0.0F)}) : b("mul.rn.f32", wide);
   } else {
-    const bool rounds = is_one_of(spelling.name(), {"add", "sub"});
-    result = b(fmt::format("{}{}.f32", spelling.name(), rounds ? ".rn" : spelling.has("NaN") ? ".NaN" : ""), wide);
+    result = b(fmt::format("{}{}.f32", spelling.name(), spelling.dotted({"NaN"})), wide);
   }
   if (spelling.has("ftz")) {  // what is still below the least normal once it is rounded
     Tuple magnitude = result;
@@ -77,7 +76,7 @@ Tuple half_arithmetic(Builder& b, const Spelling& spelling, const Sources& halve
     const Tuple is_tiny = b("setp.lt.f32", {magnitude, real(0x1.ffep-15F)});
     result = b("selp.b32", {b("and.b32", {result, immediate(0x80000000)}), result, is_tiny});
   }
-  const std::string_view clamp = spelling.has("sat") ? ".sat" : spelling.has("relu") ? ".relu" : "";
+  const std::string clamp = spelling.dotted({"sat", "relu"});
   return expand(b, Spelling{fmt::format("cvt.rn{}.{}.f32", clamp, is_bf16 ? "bf16" : "f16")}, {result});
 }
 
@@ -86,7 +85,7 @@ std::optional<Tuple> emulate_halves(Builder& b, const Spelling& spelling, const 
       spelling.has("xorsign")) {
     return std::nullopt;
   }
-  const Tuple low = half_arithmetic(b, spelling, sources);
+  Tuple low = half_arithmetic(b, spelling, sources);
   if (!spelling.type().ends_with("x2")) return low;
   Sources upper;
   for (const Tuple& source : sources) upper.push_back(b("shr.u32", {source, sixteen}));

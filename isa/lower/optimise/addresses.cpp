@@ -2,7 +2,7 @@
 
 #include "isa/lower/optimise/rewriter.h"
 #include "isa/lower/passes.h"
-#include "isa/lower/select/activation.h"
+
 
 namespace heddle::lower {
 namespace {
@@ -17,7 +17,7 @@ std::optional<u64> constant_factor(const Op& op) {
   if (op.sources.size() != 2) return std::nullopt;
   const auto second = op.sources[1].literal();
   if (op.is("mul.lo.s32") || op.is("mul.lo.s64")) return second;
-  if ((op.is("shl.b32") || op.is("shl.b64")) && second.value_or(32) < 32) return u64{1} << *second;
+  if ((op.is("shl.b32") || op.is("shl.b64")) && second && *second < 32) return u64{1} << *second;
   return std::nullopt;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 
 #include "isa/lower/analysis/dominators.h"
 #include "isa/lower/passes.h"
@@ -36,8 +37,8 @@ void hoist_invariants(Routine& routine) {
     std::vector<BlockId> every_trip{loop.latches.front()};
     for (const BlockId latch : loop.latches) every_trip[0] = dominators.common(every_trip[0], latch);
     while (every_trip.back() != loop.header) every_trip.push_back(dominators.parent(every_trip.back()));
-    for (auto id = every_trip.rbegin(); id != every_trip.rend(); ++id) {
-      Code& code = routine.blocks[*id].code;
+    for (const BlockId id : boost::adaptors::reverse(every_trip)) {
+Code& code = routine.blocks[id].code;
       for (auto next = code.begin(); next != code.end();) {
         const auto op = next++;
         bool is_invariant = op->is_pure();
@@ -62,9 +63,7 @@ void sink_updates(Routine& routine) {
     for (auto op = block.code.begin(); op != block.code.end(); ++op) {
       if (op->is_pure() && !op->results.empty() && fed_phi[op->result().id] != nullptr) updates.push_back(op);
     }
-    for (auto update = updates.rbegin(); update != updates.rend(); ++update) {
-      sink_update(block, *update, *fed_phi[(*update)->result().id]);
-    }
+    for (const auto update : boost::adaptors::reverse(updates)) sink_update(block, update, *fed_phi[update->result().id]);
   }
 }
 

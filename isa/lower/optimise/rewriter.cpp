@@ -8,6 +8,8 @@ namespace heddle::lower {
 namespace {
 
 constexpr unsigned max_walks = 4;
+/// Of equal ops in blocks that do not dominate each other.
+constexpr unsigned max_remembered_twins = 8;
 
 std::size_t hash_of(const Op& op) {
   std::size_t hash = std::hash<std::string>{}(op.code->spelling);
@@ -110,16 +112,16 @@ bool Rewriter::share(const Op& op) {
     for (std::size_t i = 0; i < op.results.size(); ++i) replace(op.results[i], (*values)[i]);
     return true;
   }
-  const std::size_t hash = hash_of(op);
-  for (auto [entry, end] = computed_.equal_range(hash); entry != end; ++entry) {
-    const auto [earlier, home] = entry->second;
+  auto& alike = computed_[hash_of(op)];
+  for (const auto& [earlier, home] : alike) {
     if (earlier->code == op.code && earlier->sources == op.sources && earlier->results.size() >= op.results.size() &&
         earlier->uniform == op.uniform && dominators_.dominates(home, block())) {
       for (std::size_t i = 0; i < op.results.size(); ++i) replace(op.results[i], earlier->results[i]);
       return true;
     }
   }
-  computed_.emplace(hash, std::pair{&op, block()});
+  if (alike.size() == max_remembered_twins) alike.erase(alike.begin());
+alike.emplace_back(&op, block());
   return false;
 }
 

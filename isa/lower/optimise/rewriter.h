@@ -59,7 +59,7 @@ class Rewriter : public Builder {
   Dominators dominators_;
   KnownBits known_;
   std::vector<Facts> facts_;
-  std::unordered_multimap<std::size_t, std::pair<const Op*, BlockId>> computed_;
+  std::unordered_map<std::size_t, std::vector<std::pair<const Op*, BlockId>>> computed_;
 };
 
 /// Runs a rewriter until nothing changes, or a few times, and removes dead code after each walk.

@@ -25,8 +25,9 @@ Rewritten simplify_sum(Rewriter& r, Op& op) {
   if (!addend || !x.is_plain()) return std::nullopt;
   if (*addend == 0) return x;
   const Op* inner = r.match(x, op.code->spelling);
-  if (inner == nullptr || !inner->sources[1].literal()) return std::nullopt;
-  return r(op.code->spelling, {inner->sources[0], literal_like(x, *addend + *inner->sources[1].literal())});
+  const auto earlier = inner == nullptr ? std::nullopt : inner->sources[1].literal();
+if (!earlier) return std::nullopt;
+  return r(op.code->spelling, {inner->sources[0], literal_like(x, *addend + *earlier)});
 }
 
 Rewritten simplify_difference(Rewriter& r, Op& op) { return r("add.s32", {op.sources[0], -op.sources[1]}); }
@@ -67,7 +68,7 @@ Rewritten simplify_shift(Rewriter& r, Op& op) {
   if (op.is("shr.u32") && r.possible_bits(op.sources[0]) >> *count == 0) return zero;
   const Op* inner = r.match(op.sources[0], op.code->spelling);
   if (inner == nullptr || inner->sources[1].literal().value_or(32) + *count >= 32) return std::nullopt;
-  return r(op.code->spelling, {inner->sources[0], immediate(*inner->sources[1].literal() + *count)});
+  return r(op.code->spelling, {inner->sources[0], immediate(inner->sources[1][0].id + *count)});
 }
 
 Rewritten simplify_and(Rewriter& r, Op& op) {

@@ -22,9 +22,9 @@ std::optional<std::string> word_type(const Rewriter& r, const Tuple& a, const Tu
 }
 
 Rewritten narrow_factors(Rewriter& r, Op& op) {
-  const auto count = op.sources[1].literal();
-  if (op.is("shl.b64") && count.value_or(31) >= 31) return std::nullopt;
-  const Tuple factor = op.is("shl.b64") ? immediate64(u64{1} << *count) : op.sources[1];
+  const u64 count = op.sources[1].literal().value_or(31);
+if (op.is("shl.b64") && count >= 31) return std::nullopt;
+  const Tuple factor = op.is("shl.b64") ? immediate64(u64{1} << count) : op.sources[1];
   const auto type = word_type(r, op.sources[0], factor);
   return type ? Rewritten{r("mul.wide." + *type, {op.sources[0][0], factor[0]})} : std::nullopt;
 }
@@ -67,8 +67,7 @@ Rewritten split_product(Rewriter& r, Op& op) {
   const Tuple& b = op.sources[1];
   const auto type = word_type(r, a, b);
   const std::string wide = ".wide." + type.value_or("u32");
-  const Tuple low =
-      op.sources.size() == 2 ? r("mul" + wide, {a[0], b[0]}) : r("mad" + wide, {a[0], b[0], op.sources[2]});
+  Tuple low = op.sources.size() == 2 ? r("mul" + wide, {a[0], b[0]}) : r("mad" + wide, {a[0], b[0], op.sources[2]});
   if (type) return low;
   const Tuple cross = r("mad.lo.s32", {a[0], b[1], r("mul.lo.s32", {a[1], b[0]})});
   return Tuple{low[0], r.word("add.s32", {low[1], cross})};
@@ -82,8 +81,8 @@ Rewritten split_shift(Rewriter& r, Op& op) {
   const auto shift = [&](const Tuple& word, const Tuple& by) {
     return r.word(is_left ? "shl.b32" : "shr." + type + "32", {word, by});
   };
-  if (const auto known = count.literal(); known >= 32) {
-    const Value moved = shift(x[is_left ? 0 : 1], immediate(*known - 32));
+  if (const u64 known = count.literal().value_or(0); known >= 32) {
+    const Value moved = shift(x[is_left ? 0 : 1], immediate(known - 32));
     return is_left ? Tuple{zero, moved} : Tuple{moved, type == "s" ? shift(x[1], immediate(31)) : zero};
   }
   if (!r.target().instructions.funnel_shift) return std::nullopt;

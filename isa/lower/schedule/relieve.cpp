@@ -20,8 +20,8 @@ std::vector<Code::iterator> lazy_order(const Run& run, const Dependences& graph,
   std::vector<u32> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
   std::ranges::stable_sort(numbers, {}, [&](u32 op) { return due[op]; });
-  std::vector<Code::iterator> order;
-  for (const u32 op : numbers) order.push_back(run.ops[op]);
+  std::vector<Code::iterator> order(count);
+std::ranges::transform(numbers, order.begin(), [&](u32 op) { return run.ops[op]; });
   return order;
 }
 

@@ -33,11 +33,6 @@ Space space_of(ptx::StateSpace space) {
 
 }  // namespace
 
-Value window_of(Space space) {
-  const u64 window = space == Space::shared ? shared_window : space == Space::local ? local_window : constant_window;
-  return immediate(window >> 32);
-}
-
 Activation::Activation(Unit& unit, Builder& builder, const ptx::Function& function, Activation* caller)
     : unit_{unit},
       builder_{builder},

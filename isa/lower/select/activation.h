@@ -75,7 +75,4 @@ class Activation {
   Value carry_;
 };
 
-/// The upper word of the generic addresses of a space other than the global one.
-Value window_of(Space space);
-
 }  // namespace heddle::lower

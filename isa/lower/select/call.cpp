@@ -8,7 +8,8 @@
 namespace heddle::lower {
 namespace {
 
-constexpr u64 max_inlined_statements = 30000;
+/// Inlining stops when the kernel has grown to this.
+constexpr u64 max_inlined_statements = 50000;
 constexpr unsigned max_inlining_depth = 24;
 
 struct CallSite {
@@ -41,7 +42,7 @@ bool should_inline(const Activation& caller, const ptx::Function& callee) {
   for (const Activation* outer = &caller; outer != nullptr; outer = outer->caller(), ++depth) {
     if (&outer->function() == &callee) return false;
   }
-  return depth < max_inlining_depth && caller.unit().inlined_statements + callee.body.size() < max_inlined_statements;
+  return depth < max_inlining_depth && caller.unit().statements + callee.body.size() < max_inlined_statements;
 }
 
 /// Between functions, everything is a list of words.
@@ -144,7 +145,7 @@ void call_function(Activation& caller, const CallSite& site, u32 function) {
   }
   Tuple words = gather_arguments(caller, site, callee);
   if (should_inline(caller, callee)) {
-    unit.inlined_statements += callee.body.size() + 1;
+    
     Activation inlined{unit, builder, callee, &caller};
     words = run_body(inlined, words);
     caller.begin(caller.statement());

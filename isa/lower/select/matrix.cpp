@@ -37,7 +37,8 @@ class FragmentAccess {
                               "aligned", "row",     "col",      "m16n16k16", "m32n8k16", "m8n32k16", "m16n16k8",
                               "m8n8k4",  "m8n8k32", "m8n8k128", "tf32",      "s4",       "u4",       "b1"})
                  .space;
-    matrix_ = spelling.has("a") ? Matrix::a : spelling.has("b") ? Matrix::b : Matrix::accumulator;
+    if (spelling.has("a")) matrix_ = Matrix::a;
+if (spelling.has("b")) matrix_ = Matrix::b;
     const auto* row = std::ranges::find_if(wmma_shapes, [&](const WmmaShape& s) { return spelling.has(s.name); });
     if (row == wmma_shapes.end() ||
         !Spelling{matrix_ == Matrix::accumulator ? row->accumulator_types : row->input_types}.has(spelling.type())) {
@@ -155,7 +156,7 @@ class FragmentAccess {
   Builder& builder_;
   bool row_major_;
   Space space_ = Space::generic;
-  Matrix matrix_ = Matrix::a;
+  Matrix matrix_ = Matrix::accumulator;
   MatrixShape shape_;
   unsigned bits_ = 0;
   Address address_;
@@ -213,7 +214,9 @@ void select_matrix_access(Activation& activation, const Spelling& spelling) {
   activation.require(activation.builder().target().instructions.load_matrix, "ldmatrix");
   activation.expect_operands(2, 2);
   if (qualifiers.space != Space::shared && qualifiers.space != Space::generic) activation.fail("needs shared memory");
-  const u8 count = spelling.has("x4") ? 4 : spelling.has("x2") ? 2 : 1;
+  const std::string number = spelling.dotted({"x1", "x2", "x4"});
+if (number.empty()) activation.fail("needs '.x1', '.x2' or '.x4'");
+const u8 count = number.back() - '0';
   MemoryOp access{.bytes = static_cast<u8>(4 * count), .transpose = spelling.has("trans")};
   if (spelling.name() == "ldmatrix") {
     access.action = MemoryOp::Action::load_matrix;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "isa/lower/select/select.h"
-#include "support/error.h"
+
 
 namespace heddle::lower {
 namespace {
@@ -67,8 +67,7 @@ void lay_out_shared_memory(Unit& unit, const ptx::Function& entry) {
     unit.shared_addresses[index] = round_up(end, variable.alignment);
     end = round_up(end, variable.alignment) + variable.bytes;
     if (end > max_shared_bytes) {
-      throw InputError(unit.module.file, entry.line,
-                       fmt::format("'{}' needs more than {} bytes of shared memory", entry.name, max_shared_bytes));
+      throw BeyondLimit{fmt::format("needs more than {} bytes of shared memory", max_shared_bytes)};
     }
   }
   unit.shared_bytes = round_up(end, dynamic_alignment);

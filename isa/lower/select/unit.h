@@ -19,13 +19,14 @@ struct Unit {
   std::vector<Callee> callees;
   std::map<u32, u32> shared_addresses;  // by index into Module::variables
   u32 shared_bytes = 0;
-  u64 inlined_statements = 0;
+  u64 statements = 0;  // selected so far
 };
 
+constexpr u64 max_statements = 250000;
 constexpr u64 max_local_bytes = 512 << 10;
 constexpr u64 max_shared_bytes = 16 << 20;
 
-/// Throws InputError for an instruction that is malformed, unknown or beyond the target.
+/// Throws InputError for an instruction that is malformed, unknown or beyond the target, and BeyondLimit.
 Unit select(const ptx::Module& module, const ptx::Function& entry, Context& context);
 
 }  // namespace heddle::lower

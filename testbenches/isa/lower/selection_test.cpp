@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/error.h"
@@ -37,6 +38,15 @@ TEST(Selection, BadInstructionsAreRefusedByNameAndLine) {
     EXPECT_THAT([&] { Compiled(row.first, {.declarations = ".extern .func absent; .func plain { ret; }"}); },
                 is_refused_for(row.second));
   }
+}
+
+TEST(Selection, WhatIsBeyondALimitIsRefused) {
+  std::string nest;
+  for (unsigned depth = 0; depth < 70; ++depth) {
+    nest = fmt::format("l{0}: st.global.b32 [own], t; {1} setp.eq.s32 p0, t, {0}; @p0 bra l{0};", depth, nest);
+  }
+  EXPECT_THAT([&] { Compiled{nest}; }, testing::ThrowsMessage<InputError>(HasSubstr("'k' has loops nested more than 64")));
+  EXPECT_THAT([] { Compiled{".local .b8 a[600000]; st.local.b8 [a], 0;"}; }, is_refused_for("bytes of local memory"));
 }
 
 TEST(Selection, AnotherKernelsInstructionsDoNotMatter) {
