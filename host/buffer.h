@@ -34,6 +34,7 @@ struct Buffer {
   const ElementType* type = nullptr;
   u64 count = 0;
   Contents contents;
+  u64 address = 0;  // 0 leaves the choice to the driver
 
   u64 bytes() const { return count * type->bytes; }
 };

@@ -41,7 +41,7 @@ void add_settings(po::options_description& options, CommandLine& line) {
                         "change one parameter of the platform; may be repeated");
 }
 
-void declare_run(po::options_description& options, CommandLine& line) {
+void add_simulation_options(po::options_description& options, CommandLine& line) {
   const auto add = [&](auto... declaration) { options.add_options()(declaration...); };
   add("platform", po::value(&line.platform)->value_name("NAME|FILE")->required(),
       "the GPU: a preset (see 'heddle platforms') or a platform file");
@@ -49,14 +49,28 @@ void declare_run(po::options_description& options, CommandLine& line) {
   add("functional", po::bool_switch(&line.functional), "compute the outputs only, without timing");
   add("json", option_value("FILE", [&](const auto& file) { line.json = file; }),
       "write the results, counters and parameters; '-' for standard output");
-  add("dump", option_value("DIR", [&](const auto& folder) { line.dump = folder; }),
-      "write each of the workload's outputs as DIR/NAME.npy");
-  add("repeat", option_value("N", [&](const auto& n) { line.rounds = parse_count("--repeat", n, most_rounds); }),
-      "run the launches N times; after the first time the caches are kept");
   add("max-cycles",
       option_value("N", [&](const auto& n) { line.max_cycles = parse_count("--max-cycles", n, never / 4); }),
       "end a launch that takes longer, and report where its warps are");
   add("isa", option_value("ptx", check_front_end), "the front end");
+}
+
+void declare_run(po::options_description& options, CommandLine& line) {
+  const auto add = [&](auto... declaration) { options.add_options()(declaration...); };
+  add_simulation_options(options, line);
+  add("dump", option_value("DIR", [&](const auto& folder) { line.dump = folder; }),
+      "write each of the workload's outputs as DIR/NAME.npy");
+  add("repeat", option_value("N", [&](const auto& n) { line.rounds = parse_count("--repeat", n, most_rounds); }),
+      "run the launches N times; after the first time the caches are kept");
+}
+
+void declare_exec(po::options_description& options, CommandLine& line) {
+  const auto add = [&](auto... declaration) { options.add_options()(declaration...); };
+  add_simulation_options(options, line);
+  add("timed", po::value(&line.timed)->value_name("PATTERN"),
+      "time only these launches: numbers from 0, as in 2,5-7, or a regular expression for names; may be repeated");
+  add("capture", option_value("DIR", [&](const auto& folder) { line.capture = folder; }),
+      "write each launch, or each that --timed picks, as a workload with its buffers");
 }
 
 void declare_describe(po::options_description& options, CommandLine& line) {
@@ -79,6 +93,8 @@ struct CommandSyntax {
 constexpr CommandSyntax command_syntaxes[] = {
     {CommandLine::Command::run, "run", "heddle run WORKLOAD.yaml --platform NAME|FILE [options]",
      "run a workload's kernels on a modelled GPU", "workload file", &CommandLine::workload, declare_run},
+    {CommandLine::Command::exec, "exec", "heddle exec --platform NAME|FILE [options] -- PROGRAM...",
+     "run a CUDA program on a modelled GPU", "", nullptr, declare_exec},
     {CommandLine::Command::platforms, "platforms", "heddle platforms", "list the presets", "", nullptr,
      [](po::options_description&, CommandLine&) {}},
     {CommandLine::Command::describe, "describe", "heddle describe NAME|FILE [options]",
@@ -120,7 +136,11 @@ CommandLine parse_command(const CommandSyntax& syntax, std::span<const std::stri
   syntax.declare(options, line);
   options.add_options()("help,h", "print this help");
 
-  const po::parsed_options parsed = parse_options(words, options);
+  const bool takes_program = syntax.command == CommandLine::Command::exec;
+  const auto options_end = takes_program ? std::ranges::find(words, "--") : words.end();
+  if (options_end != words.end()) line.program.assign(options_end + 1, words.end());
+
+  const po::parsed_options parsed = parse_options({words.begin(), options_end}, options);
   for (const po::option& option : parsed.options) {
     if (option.original_tokens.size() > 1 && option.original_tokens[1].starts_with("--")) {
       throw po::error(fmt::format("--{} lacks its value", option.string_key));
@@ -134,6 +154,7 @@ CommandLine parse_command(const CommandSyntax& syntax, std::span<const std::stri
     return {.text = help.str()};
   }
 
+  if (takes_program && line.program.empty()) throw po::error("the program is missing: it follows '--'");
   const auto operands = po::collect_unrecognized(parsed.options, po::include_positional);
   const std::size_t wanted = syntax.operand != nullptr ? 1 : 0;
   if (operands.size() < wanted) throw po::error(fmt::format("the {} is missing", syntax.operand_name));

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "host/exec.h"
 #include "host/json_report.h"
 #include "host/output_file.h"
 #include "host/progress_bar.h"
@@ -14,16 +15,6 @@
 namespace heddle {
 namespace {
 
-constexpr std::string_view standard_output = "-";
-
-void deliver_json(const std::string& file, const std::string& json, std::ostream& out) {
-  if (file == standard_output) {
-    out << json;
-  } else {
-    write_atomically(file, [&](std::ostream& stream) { stream << json; });
-  }
-}
-
 std::filesystem::path dump_file(const std::filesystem::path& folder, const Buffer& buffer) {
   return folder / (buffer.name + ".npy");
 }
@@ -32,12 +23,10 @@ std::filesystem::path dump_file(const std::filesystem::path& folder, const Buffe
 void prepare_outputs(const CommandLine& line, const Workload& workload) {
   if (line.dump) {
     if (workload.outputs.empty()) std::cerr << "heddle: the workload lists no 'outputs', so --dump writes nothing\n";
-    std::error_code error;
-    std::filesystem::create_directories(*line.dump, error);
-    if (error) throw InputError(fmt::format("cannot make the folder '{}': {}", *line.dump, error.message()));
+    make_folders(*line.dump);
     for (const std::size_t output : workload.outputs) check_writable(dump_file(*line.dump, workload.buffers[output]));
   }
-  if (line.json && *line.json != standard_output) check_writable(*line.json);
+  if (line.json) check_deliverable(*line.json);
 }
 
 void run_workload(const CommandLine& line, std::ostream& out) {
@@ -61,7 +50,11 @@ void run_workload(const CommandLine& line, std::ostream& out) {
     summary << launch_text(launch, gpu) << std::flush;
     launches.push_back(std::move(launch));
   };
-  runner.run({line.functional, line.rounds, line.max_cycles}, {show_progress, record});
+  const auto print = [&](std::string_view text, bool is_error) {
+    progress.clear();
+    (is_error || line.json == standard_output ? std::cerr : out) << text << std::flush;
+  };
+  runner.run({line.functional, line.rounds, line.max_cycles}, {show_progress, record, print});
 
   if (line.dump) {
     for (const std::size_t output : workload.outputs) {
@@ -69,7 +62,7 @@ void run_workload(const CommandLine& line, std::ostream& out) {
                        [&](std::ostream& stream) { runner.dump(output, stream); });
     }
   }
-  if (line.json) deliver_json(*line.json, run_json(line.workload, line.platform, gpu, launches), out);
+  if (line.json) deliver(*line.json, run_json(line.workload, line.platform, gpu, launches), out);
   if (launches.size() > 1 && !line.functional) summary << total_text(launches, gpu);
 }
 
@@ -78,7 +71,7 @@ void describe_platform(const CommandLine& line, std::ostream& out) {
   const Gpu gpu("gpu", config);
   const CounterTotals counters = CounterIndex(gpu).since();
   if (line.json) {
-    deliver_json(*line.json, platform_json(line.platform, config, counters), out);
+    deliver(*line.json, platform_json(line.platform, config, counters), out);
   } else {
     out << platform_text(line.platform, config, counters);
   }
@@ -86,11 +79,13 @@ void describe_platform(const CommandLine& line, std::ostream& out) {
 
 }  // namespace
 
-void execute(const CommandLine& line, std::ostream& out) {
+int execute(const CommandLine& line, std::ostream& out) {
   switch (line.command) {
     case CommandLine::Command::run:
       run_workload(line, out);
       break;
+    case CommandLine::Command::exec:
+      return execute_program(line, out);
     case CommandLine::Command::platforms:
       for (const std::string& name : platform_presets()) out << platform_headline(name, load_platform(name)) << '\n';
       break;
@@ -101,6 +96,7 @@ void execute(const CommandLine& line, std::ostream& out) {
       out << line.text;
       break;
   }
+  return 0;
 }
 
 }  // namespace heddle

@@ -6,8 +6,8 @@
 
 namespace heddle {
 
-/// Does what the command line asks, once in a process, and prints the results to `out`. Throws InputError and
-/// ProgramFault.
-void execute(const CommandLine& line, std::ostream& out);
+/// Does what the command line asks, once in a process, prints the results to `out`, and returns the exit status.
+/// Throws InputError and ProgramFault.
+int execute(const CommandLine& line, std::ostream& out);
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "interconnect/payload.h"
@@ -13,7 +14,9 @@ namespace {
 
 constexpr u64 queue_entries = 16;
 constexpr u64 reply_bytes = u64{1} << 20;
+constexpr u64 launch_reply_bytes = u64{64} << 10;
 constexpr u64 least_staging_bytes = 4096;
+constexpr u64 grid_workspace_bytes = 256;
 
 template <class T>
 std::span<u8> bytes_of(T& object) {
@@ -39,7 +42,7 @@ void Driver::open() {
   }
   access(tlm::TLM_WRITE_COMMAND, HostRegister::queue_address, queue_.start);
   access(tlm::TLM_WRITE_COMMAND, HostRegister::queue_entries, queue_entries);
-  access(tlm::TLM_WRITE_COMMAND, HostRegister::interrupt_enable, interrupt_completed);
+  access(tlm::TLM_WRITE_COMMAND, HostRegister::interrupt_enable, interrupt_completed | interrupt_started);
 }
 
 u64 Driver::access(tlm::tlm_command command, HostRegister which, u64 value) {
@@ -67,8 +70,28 @@ void Driver::write(u64 address, std::span<const u8> bytes) {
 
 void Driver::read(u64 address, std::span<u8> bytes) { transfer(tlm::TLM_READ_COMMAND, address, bytes); }
 
+// Memory that has never been written costs the host nothing, so zeros are left alone.
+void Driver::clear(AddressRange range) {
+  const std::vector<u8> zeros(std::min(range.bytes, u64{1} << 16));
+  std::vector<u8> piece;
+  for (u64 done = 0; done < range.bytes; done += piece.size()) {
+    piece.resize(std::min(zeros.size(), range.bytes - done));
+    read(range.start + done, piece);
+    if (!std::equal(piece.begin(), piece.end(), zeros.begin())) write(range.start + done, {zeros.data(), piece.size()});
+  }
+}
+
+u64 Driver::allocate_zeroed(u64 bytes) {
+  const u64 address = heap_.allocate(bytes);
+  clear({address, bytes});
+  return address;
+}
+
 AddressRange Driver::stage(AddressRange& area, std::span<const std::byte> bytes) {
-  if (bytes.size() >= area.bytes) area = heap_.allocate_private(std::max(2 * bytes.size(), least_staging_bytes));
+  if (bytes.size() >= area.bytes) {
+    heap_.free(std::exchange(area, {}).start);
+    area = heap_.allocate_private(std::max(2 * bytes.size(), least_staging_bytes));
+  }
   write(area.start, {reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
   return {area.start, bytes.size()};
 }
@@ -78,33 +101,46 @@ void Driver::on_interrupt() {
   sc_core::sc_pause();
 }
 
-void Driver::wait_for_interrupt(const Poll& poll) {
-  const sc_core::sc_time slice(1, sc_core::SC_US);
-  while (!std::exchange(interrupted_, false)) {
-    if (!sc_core::sc_pending_activity()) throw std::logic_error("the GPU fell idle without finishing its command");
-    sc_core::sc_start(slice);
-    if (poll) poll();
-  }
-  access(tlm::TLM_WRITE_COMMAND, HostRegister::interrupt_status, interrupt_completed | interrupt_failed);
+void Driver::step() {
+  if (!sc_core::sc_pending_activity()) throw std::logic_error("the GPU fell idle without finishing its command");
+  // A functional grid does as much in a nanosecond as a timed one in many microseconds.
+  const bool functional = is_busy() && launches_.front().functional;
+  sc_core::sc_start(sc_core::sc_time(functional ? 10 : 1000, sc_core::SC_NS));
+  if (!std::exchange(interrupted_, false)) return;
+  access(tlm::TLM_WRITE_COMMAND, HostRegister::interrupt_status,
+         interrupt_completed | interrupt_failed | interrupt_started);
+  started_ = access(tlm::TLM_READ_COMMAND, HostRegister::started);
+  collect_launches();
 }
 
 template <class Command>
-Reply Driver::submit(Command command, const Poll& poll) {
-  command.header.reply = reply_;
+void Driver::enqueue(Command command, AddressRange reply) {
+  while (submitted_ - started_ == queue_entries) step();
+  command.header.reply = reply;
+  clear({reply.start, sizeof(Reply)});
   write(queue_.start + submitted_ % queue_entries * command_slot_bytes, bytes_of(command));
   access(tlm::TLM_WRITE_COMMAND, HostRegister::doorbell, ++submitted_);
-  wait_for_interrupt(poll);
+}
 
+std::pair<Reply, std::string> Driver::read_reply(AddressRange place) {
   Reply reply;
-  read(reply_.start, bytes_of(reply));
-  if (reply.status == Reply::Status::done) return reply;
+  read(place.start, bytes_of(reply));
   std::string message(reply.message_bytes, '\0');
-  read(reply_.start + sizeof reply, {reinterpret_cast<u8*>(message.data()), message.size()});
-  if (reply.status == Reply::Status::faulted) throw ProgramFault(message);
-  throw InputError(message);
+  if (!message.empty()) read(place.start + sizeof reply, {reinterpret_cast<u8*>(message.data()), message.size()});
+  return {reply, message};
+}
+
+template <class Command>
+Reply Driver::submit(Command command) {
+  enqueue(command, reply_);
+  while (started_ != submitted_) step();
+  const auto [reply, message] = read_reply(reply_);
+  if (reply.status != Reply::Status::done) throw InputError(message);
+  return reply;
 }
 
 void Driver::load_segment(const Segment& segment, u64 address, u64 globals_address) {
+  clear({address, segment.bytes});
   write(address, segment.initial);
   for (const u64 offset : segment.relocations) {
     u64 pointer = 0;
@@ -114,12 +150,13 @@ void Driver::load_segment(const Segment& segment, u64 address, u64 globals_addre
   }
 }
 
-DeviceModule Driver::load_module(std::string_view ptx, const std::string& file) {
+DeviceModule Driver::load_module(std::string_view text, const std::string& file) {
+  const std::string ptx = Place{file}.blame([&] { return library_.link(text); });
   DeviceModule module{Program(ptx, file)};
   const Segment& globals = module.program.globals();
   const Segment& constants = module.program.constants();
   Place{file}.blame([&] {
-    if (globals.bytes != 0) module.globals_address = allocate(globals.bytes);
+    if (globals.bytes != 0) module.globals_address = heap_.allocate(globals.bytes);
     module.constants = heap_.allocate_private(constants.bytes);
   });
   load_segment(globals, module.globals_address, module.globals_address);
@@ -130,21 +167,38 @@ DeviceModule Driver::load_module(std::string_view ptx, const std::string& file) 
   return module;
 }
 
+void Driver::unload_module(const DeviceModule& module) {
+  heap_.free(module.globals_address);
+  heap_.free(module.constants.start);
+}
+
+u64 Driver::local_bytes(const KernelNeeds& needs) {
+  return needs.local_bytes * access(tlm::TLM_READ_COMMAND, HostRegister::resident_threads);
+}
+
 DeviceKernel Driver::load_kernel(const DeviceModule& module, std::string_view name, unsigned registers) {
   const Reply reply = submit(LoadKernelCommand{
       .module = module.handle, .name = stage(name_, std::as_bytes(std::span(name))), .registers = registers});
-  const u64 local_bytes = reply.needs.local_bytes * access(tlm::TLM_READ_COMMAND, HostRegister::resident_threads);
-  if (local_bytes > local_memory_.bytes) {
-    local_memory_ = Place{fmt::format("the local memory of kernel '{}'", name)}.blame(
-        [&] { return heap_.allocate_private(local_bytes); });
+  if (!is_busy()) {
+    Place{fmt::format("the local memory of kernel '{}'", name)}.blame(
+        [&] { heap_.free(heap_.allocate_private(local_bytes(reply.needs)).start); });
   }
   return {reply.handle, reply.needs, heap_.allocate_private(reply.needs.code_bytes).start, module.globals_address,
           module.constants};
 }
 
-Cycle Driver::launch(const LaunchRequest& request, const Poll& poll) {
+LaunchCommand Driver::set_up(const LaunchRequest& request, QueuedLaunch& launch) {
+  const auto take = [&](u64 bytes) { return launch.memory.emplace_back(heap_.allocate_private(bytes).start); };
+  const auto place = [&](std::span<const std::byte> bytes) {
+    const AddressRange range{take(bytes.size()), bytes.size()};
+    write(range.start, {reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
+    return range;
+  };
   const DeviceKernel& kernel = request.kernel;
-  const LaunchCommand command{
+  const u64 workspace = request.cooperative ? launch.memory.emplace_back(allocate_zeroed(grid_workspace_bytes)) : 0;
+  const std::vector<AddressRange> mapped = heap_.mapped();
+  launch.reply = {take(launch_reply_bytes), launch_reply_bytes};
+  return {
       .kernel = kernel.handle,
       .grid = request.grid,
       .block = request.block,
@@ -152,14 +206,67 @@ Cycle Driver::launch(const LaunchRequest& request, const Poll& poll) {
       .flags =
           (request.functional ? LaunchCommand::functional : 0) | (request.cold_caches ? LaunchCommand::cold_caches : 0),
       .max_cycles = request.max_cycles,
-      .arguments = stage(arguments_, std::as_bytes(std::span(request.arguments))),
+      .arguments = place(std::as_bytes(std::span(request.arguments))),
       .constants = kernel.constants,
-      .mapped = stage(mapped_, std::as_bytes(std::span(heap_.mapped()))),
+      .mapped = place(std::as_bytes(std::span(mapped))),
       .globals_address = kernel.globals_address,
       .code_address = kernel.code_address,
-      .local_address = local_memory_.start,
+      .local_address = take(local_bytes(kernel.needs)),
+      .workspace_address = workspace,
   };
-  return submit(command, poll).cycles;
+}
+
+void Driver::release(const QueuedLaunch& launch) {
+  for (const u64 start : launch.memory) heap_.free(start);
+}
+
+void Driver::start(const LaunchRequest& request, const LaunchWatcher& watcher) {
+  while (true) {
+    QueuedLaunch launch{watcher, request.functional};
+    try {
+      const LaunchCommand command = set_up(request, launch);
+      enqueue(command, launch.reply);
+      launch.number = submitted_ - 1;
+      launches_.push_back(std::move(launch));
+      return;
+    } catch (const InputError&) {
+      release(launch);
+      if (!is_busy()) throw;
+    }
+    // The others will give their memory back.
+    while (is_busy()) step();
+  }
+}
+
+void Driver::collect_launches() {
+  for (auto launch = launches_.begin(); launch != launches_.end() && launch->number < started_;) {
+    if (launch->watcher.started) std::exchange(launch->watcher.started, nullptr)();
+    auto [reply, message] = read_reply(launch->reply);
+    if (reply.status == Reply::Status{}) {
+      ++launch;
+      continue;
+    }
+    release(*launch);
+    const auto ended = std::move(launch->watcher.ended);
+    launch = launches_.erase(launch);
+
+    LaunchOutcome outcome{reply.status, reply.cycles, std::move(message)};
+    if (!is_busy() || reply.status != Reply::Status::done) outcome.failed_assertion = library_.flush();
+    if (outcome.failed_assertion) outcome.failure = "a kernel failed an assertion";
+    ended(outcome);
+  }
+}
+
+Cycle Driver::launch(const LaunchRequest& request, const Poll& poll) {
+  std::optional<LaunchOutcome> outcome;
+  start(request, {.ended = [&](const LaunchOutcome& ended) { outcome = ended; }});
+  while (!outcome) {
+    step();
+    if (poll) poll();
+  }
+  if (outcome->status == Reply::Status::refused) throw InputError(outcome->failure);
+  if (!outcome->failure.empty()) throw ProgramFault(outcome->failure);
+  return outcome->cycles;
 }
 
 }  // namespace heddle

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/bottleneck.h"
+#include "host/exec_settings.h"
 #include "host/metrics.h"
 #include "host/peaks.h"
 
@@ -53,6 +54,8 @@ Json timing_json(const LaunchResult& launch, const GpuConfig& gpu) {
 Json launch_json(const LaunchResult& launch, const GpuConfig& gpu) {
   Json json{
       {"kernel", launch.kernel},
+      {"name", readable_kernel_name(launch.kernel)},
+      {"number", launch.number},
       {"round", launch.round},
       {"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
       {"block", {launch.block.x, launch.block.y, launch.block.z}},
@@ -63,6 +66,7 @@ Json launch_json(const LaunchResult& launch, const GpuConfig& gpu) {
       {"blocks_per_sm", launch.occupancy.blocks},
       {"blocks_per_sm_limited_by", launch.occupancy.limited_by},
       {"functional", !launch.cycles},
+      {"overlapped", launch.overlapped},
   };
   if (launch.cycles) json.update(timing_json(launch, gpu));
   Json& counters = json["counters"];
@@ -82,6 +86,7 @@ std::string run_json(const std::string& workload, const std::string& platform, c
                      std::span<const LaunchResult> launches) {
   Json json = json_preamble(platform, gpu);
   json["workload"] = workload;
+  json["launches"] = Json::array();
   for (const LaunchResult& launch : launches) json["launches"].push_back(launch_json(launch, gpu));
   return json_text(json);
 }

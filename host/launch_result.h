@@ -12,6 +12,7 @@ namespace heddle {
 /// What one launch was, and what the GPU counted while it ran.
 struct LaunchResult {
   std::string kernel;
+  u64 number = 0;      // among the launches of the workload or the program
   unsigned round = 0;  // of --repeat
   Dim3 grid;
   Dim3 block;
@@ -21,6 +22,7 @@ struct LaunchResult {
 
   std::optional<Cycle> cycles;  // of the SMs' clock; a functional launch has none
   CounterTotals counters;
+  bool overlapped = false;  // with another launch, whose work the counters then include
 
   /// All zeros if no block has the counter.
   CounterTotal counter(std::string_view name) const {

@@ -18,9 +18,9 @@ int report(const std::exception& error, int status, const char* preface = "") {
 extern "C" int sc_main(int argc, char** argv) {
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
-    heddle::execute(heddle::parse_command_line(words), std::cout);
+    const int status = heddle::execute(heddle::parse_command_line(words), std::cout);
     if (!std::cout.flush()) throw heddle::InputError("cannot write to standard output");
-    return 0;
+    return status;
   } catch (const heddle::ProgramFault& fault) {
     return report(fault, 1);
   } catch (const heddle::InputError& error) {

@@ -80,4 +80,22 @@ void write_atomically(const fs::path& file, const std::function<void(std::ostrea
   partial.rename();
 }
 
+void check_deliverable(const std::string& file) {
+  if (file != standard_output) check_writable(file);
+}
+
+void deliver(const std::string& file, const std::string& text, std::ostream& out) {
+  if (file == standard_output) {
+    out << text;
+  } else {
+    write_atomically(file, [&](std::ostream& stream) { stream << text; });
+  }
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw InputError(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
+}
+
 }  // namespace heddle

@@ -13,4 +13,14 @@ void check_writable(const std::filesystem::path& file);
 /// written in place. Throws InputError.
 void write_atomically(const std::filesystem::path& file, const std::function<void(std::ostream&)>& write);
 
+/// Names standard output, where an option takes a file.
+constexpr std::string_view standard_output = "-";
+
+/// As check_writable and write_atomically, but `file` may name standard output, which is `out`.
+void check_deliverable(const std::string& file);
+void deliver(const std::string& file, const std::string& text, std::ostream& out);
+
+/// Throws InputError.
+void make_folders(const std::filesystem::path& folder);
+
 }  // namespace heddle

@@ -4,10 +4,8 @@
 #include <ostream>
 #include <vector>
 
-#include "host/driver.h"
-#include "host/launch_result.h"
+#include "host/machine.h"
 #include "host/workload.h"
-#include "platforms/gpu.h"
 
 namespace heddle {
 
@@ -26,6 +24,7 @@ class Runner {
   struct Observer {
     std::function<void(const KernelCall&, const BlockCount&)> running;  // called often, between steps of a launch
     std::function<void(LaunchResult)> finished;
+    DeviceLibrary::Printer printed;
   };
 
   /// Checks every launch, so that bad input shows before any has run. Throws InputError.
@@ -43,14 +42,14 @@ class Runner {
     Occupancy occupancy;
   };
 
-  void prepare_launches(const SmResources& sm);
+  void allocate_buffers();
+  DeviceModule load_module();
+  void prepare_launches(const SmResources& sm, unsigned sm_count);
   LaunchResult launch(std::size_t index, unsigned round, const RunOptions& options, const Observer& observer);
 
   const Workload& workload_;
-  Gpu gpu_;
-  Driver driver_;
-  sc_core::sc_signal<bool> interrupt_{"interrupt"};
-  const CounterIndex counters_{gpu_};
+  Machine machine_;
+  Driver& driver_ = machine_.driver;
   std::vector<u64> buffer_addresses_;
   std::vector<Prepared> prepared_;
 };

@@ -80,7 +80,7 @@ Buffer::Ramp read_ramp(const YamlNode& node, const ElementType& type) {
 Buffer::Contents read_contents(const YamlNode& buffer, const ElementType& type) {
   const YamlNode* source = nullptr;
   for (const YamlNode& entry : buffer.entries()) {
-    if (entry.key() == "type" || entry.key() == "count") continue;
+    if (entry.key() == "type" || entry.key() == "count" || entry.key() == "address") continue;
     if (source != nullptr) {
       entry.fail(fmt::format("buffer '{}' cannot have both '{}' and '{}'", buffer.key(), source->key(), entry.key()));
     }
@@ -101,9 +101,10 @@ Buffer read_buffer(const YamlNode& node) {
       !boost::all(name, boost::is_alnum() || boost::is_any_of("_.-"))) {
     node.fail(fmt::format("'{}' cannot name a buffer: use a letter or '_', then letters, digits and '_.-'", name));
   }
-  node.allow_keys({"type", "count", "random", "ramp", "constant", "file"});
+  node.allow_keys({"type", "count", "random", "ramp", "constant", "file", "address"});
   Buffer buffer{name, node.place(), &type_named(node.at("type"), node.at("type").text())};
   buffer.contents = read_contents(node, *buffer.type);
+  if (const YamlNode* address = node.find("address")) buffer.address = read_whole(*address, 1, aperture_base);
 
   const auto* array = std::get_if<NpyArray>(&buffer.contents);
   const bool counted = array == nullptr || node.find("count") != nullptr;
@@ -113,6 +114,15 @@ Buffer read_buffer(const YamlNode& node) {
         fmt::format("'count' is {}, but '{}' holds {} elements", buffer.count, array->file.string(), array->count));
   }
   return buffer;
+}
+
+/// Reads a key that has two choices.
+bool is_first_of(const YamlNode& node, const std::string& first, const std::string& second) {
+  if (!boost::iequals(node.text(), first) && !boost::iequals(node.text(), second)) {
+    node.fail(fmt::format("'{}' cannot be '{}': it takes {} or {}{}", node.key(), node.text(), first, second,
+                          suggest(node.text(), std::array{first, second})));
+  }
+  return boost::iequals(node.text(), first);
 }
 
 Dim3 read_shape(const YamlNode& node) {
@@ -140,7 +150,7 @@ class LaunchReader {
   }
 
   KernelCall read_launch(const YamlNode& node) const {
-    node.allow_keys({"kernel", "grid", "block", "shared_bytes", "registers", "args"});
+    node.allow_keys({"kernel", "grid", "block", "shared_bytes", "registers", "cooperative", "args"});
     KernelCall call{.kernel = node.at("kernel").text(),
                     .grid = read_shape(node.at("grid")),
                     .block = read_shape(node.at("block")),
@@ -149,6 +159,8 @@ class LaunchReader {
                     .arguments_place = node.place()};
     if (const YamlNode* bytes = node.find("shared_bytes")) call.shared_bytes = read_whole(*bytes, 0, u64{1} << 30);
     if (const YamlNode* registers = node.find("registers")) call.registers = read_whole(*registers, 1, 255);
+    if (const YamlNode* cooperative = node.find("cooperative"))
+      call.cooperative = is_first_of(*cooperative, "true", "false");
     if (const YamlNode* arguments = node.find("args")) {
       call.arguments_place = arguments->place();
       for (const YamlNode& item : arguments->items()) call.arguments.push_back(read_argument(item));
@@ -179,28 +191,21 @@ class LaunchReader {
   std::map<std::string, std::size_t> indices_;
 };
 
-bool read_cold_caches(const YamlNode& node) {
-  const std::vector<std::string> choices{"cold", "keep"};
-  if (std::ranges::none_of(choices, [&](const auto& choice) { return boost::iequals(choice, node.text()); })) {
-    node.fail(
-        fmt::format("'caches' cannot be '{}': it takes cold or keep{}", node.text(), suggest(node.text(), choices)));
-  }
-  return boost::iequals(node.text(), "cold");
-}
-
 }  // namespace
 
 Workload load_workload(const std::filesystem::path& file) {
   const YamlNode root = YamlNode::load(file);
-  root.allow_keys({"module", "caches", "buffers", "launches", "outputs"});
+  root.allow_keys({"module", "caches", "buffers", "globals", "constants", "launches", "outputs"});
 
   Workload workload{beside(file, root.at("module").text())};
-  if (const YamlNode* caches = root.find("caches")) workload.cold_caches = read_cold_caches(*caches);
+  if (const YamlNode* caches = root.find("caches")) workload.cold_caches = is_first_of(*caches, "cold", "keep");
   if (const YamlNode* buffers = root.find("buffers")) {
     for (const YamlNode& entry : buffers->entries()) workload.buffers.push_back(read_buffer(entry));
   }
 
   const LaunchReader reader(workload.buffers);
+  if (const YamlNode* globals = root.find("globals")) workload.globals = reader.buffer_index(*globals);
+  if (const YamlNode* constants = root.find("constants")) workload.constants = reader.buffer_index(*constants);
   for (const YamlNode& item : root.at("launches").items()) workload.launches.push_back(reader.read_launch(item));
   if (workload.launches.empty()) root.at("launches").fail("'launches' needs at least one launch");
   if (const YamlNode* outputs = root.find("outputs")) {

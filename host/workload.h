@@ -16,6 +16,7 @@ struct KernelCall {
   Dim3 block;
   u32 shared_bytes = 0;
   u32 registers = 0;  // 0 leaves the choice to the lowering
+  bool cooperative = false;
   std::vector<Argument> arguments;
 
   Place kernel_place;
@@ -29,6 +30,8 @@ struct Workload {
   std::string module_text;
   bool cold_caches = false;
   std::vector<Buffer> buffers;
+  std::optional<std::size_t> globals;  // the buffer that stands for all .global variables of the module
+  std::optional<std::size_t> constants;
   std::vector<KernelCall> launches;
   std::vector<std::size_t> outputs;  // indices of buffers
 };

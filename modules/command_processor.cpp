@@ -90,9 +90,12 @@ tlm::tlm_response_status CommandProcessor::access_register(Transaction& transact
 
 void CommandProcessor::tick() {
   serve_host();
-  const bool submitted = value_of(HostRegister::completed) < value_of(HostRegister::doorbell);
-  if (running_.work == nullptr && submitted && value_of(HostRegister::queue_entries) != 0) start_command();
-  if (running_.work != nullptr) advance_launch();
+  take_ended_grid();
+  const bool submitted = value_of(HostRegister::started) < value_of(HostRegister::doorbell);
+  if (starting_ == nullptr && submitted && value_of(HostRegister::queue_entries) != 0 && start_command()) {
+    ++value_of(HostRegister::started);
+  }
+  if (starting_ != nullptr) send_grid();
 }
 
 void CommandProcessor::serve_host() {
@@ -103,9 +106,9 @@ void CommandProcessor::serve_host() {
   tick_.wake_at(from_host_.next_arrival());
 }
 
-void CommandProcessor::start_command() {
+bool CommandProcessor::start_command() {
   const u64 slot = value_of(HostRegister::queue_address) +
-                   value_of(HostRegister::completed) % value_of(HostRegister::queue_entries) * command_slot_bytes;
+                   value_of(HostRegister::started) % value_of(HostRegister::queue_entries) * command_slot_bytes;
   CommandHeader header;
   try {
     header = firmware_->fetch<CommandHeader>(slot);
@@ -118,46 +121,63 @@ void CommandProcessor::start_command() {
         break;
       case CommandHeader::Opcode::launch:
         start_launch(firmware_->fetch<LaunchCommand>(slot));
-        break;
+        return false;
       default:
         throw InputError(fmt::format("no command has the opcode {}", static_cast<u64>(header.opcode)));
     }
   } catch (const InputError& error) {
     complete(header.reply, {.status = Reply::Status::refused}, error.what());
   }
+  return true;
 }
 
 void CommandProcessor::start_launch(const LaunchCommand& command) {
+  const bool functional = (command.flags & LaunchCommand::functional) != 0;
+  const bool cold = (command.flags & LaunchCommand::cold_caches) != 0;
+  if (running_grids_ != 0 && (cold || functional != running_functional_)) return;
+
   auto launch = firmware_->prepare(command);
-  auto& transaction = grids_.take();
-  transaction.set_command(tlm::TLM_IGNORE_COMMAND);
-  transaction.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  GridWork& work = transaction.extension;
-  work = {};
+  starting_ = &grids_.take();
+  starting_->set_command(tlm::TLM_IGNORE_COMMAND);
+  starting_->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  starting_->reply = command.header.reply;
+  starting_->fetched_at = tick_.now();
+  GridWork& work = starting_->extension = {};
   work.launch = std::move(launch);
-  work.functional = (command.flags & LaunchCommand::functional) != 0;
-  work.cold = (command.flags & LaunchCommand::cold_caches) != 0;
+  work.functional = running_functional_ = functional;
+  work.cold = cold;
   work.max_cycles = command.max_cycles;
 
   // A functional grid reaches memory directly, behind the caches' backs.
-  if (work.cold || work.functional) maintain_caches(to_memory.target(), true);
-  running_ = {&transaction, command.header.reply, tick_.now(), tick_.now() + config_.launch_cycles};
-  tick_.wake_at(running_.send_at);
+  if (running_grids_ == 0 && (cold || functional)) maintain_caches(to_memory.target(), true);
+  // Such grids have no timing. The short wait lets most end before the next begins, which keeps their counts apart.
+  constexpr unsigned functional_launch_cycles = 64;
+  starting_->send_at = tick_.now() + (functional ? functional_launch_cycles : config_.launch_cycles);
+  tick_.wake_at(starting_->send_at);
 }
 
-void CommandProcessor::advance_launch() {
-  if (tick_.now() >= running_.send_at && to_gigathread.can_send()) {
-    running_.send_at = never;
-    to_gigathread.send(*running_.work);
-  }
-  if (to_gigathread.peek() == nullptr) return;
+void CommandProcessor::send_grid() {
+  if (tick_.now() < starting_->send_at || !to_gigathread.can_send()) return;
+  to_gigathread.send(*std::exchange(starting_, nullptr));
+  ++running_grids_;
+  ++value_of(HostRegister::started);
+  raise(interrupt_started);
+}
 
-  to_gigathread.take();
-  const Running ended = std::exchange(running_, {});
-  const std::string& failure = ended.work->extension.failure;
+void CommandProcessor::take_ended_grid() {
+  if (to_gigathread.peek() == nullptr) return;
+  auto& grid = static_cast<Grid&>(to_gigathread.take());
+  const std::string& failure = grid.extension.failure;
   const auto status = failure.empty() ? Reply::Status::done : Reply::Status::faulted;
-  complete(ended.reply, {.status = status, .cycles = tick_.now() - ended.started}, failure);
-  ended.work->release();
+  complete(grid.reply, {.status = status, .cycles = tick_.now() - grid.fetched_at}, failure);
+  --running_grids_;
+  grid.release();
+}
+
+void CommandProcessor::raise(u64 causes) {
+  value_of(HostRegister::interrupt_status) |= causes;
+  interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
+  tick_.wake_next();
 }
 
 void CommandProcessor::complete(AddressRange destination, Reply reply, std::string_view message) {
@@ -171,10 +191,8 @@ void CommandProcessor::complete(AddressRange destination, Reply reply, std::stri
     delivered = debug_access(to_memory.target(), tlm::TLM_WRITE_COMMAND, destination.start, record);
   }
   const bool succeeded = delivered && reply.status == Reply::Status::done;
-  value_of(HostRegister::interrupt_status) |= interrupt_completed | (succeeded ? 0 : interrupt_failed);
   ++value_of(HostRegister::completed);
-  interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
-  tick_.wake_next();
+  raise(interrupt_completed | (succeeded ? 0 : interrupt_failed));
 }
 
 }  // namespace heddle

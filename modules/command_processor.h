@@ -21,8 +21,8 @@ struct CommandProcessorConfig {
   void describe(Parameters& p);
 };
 
-/// The GPU's front end. It holds the registers, opens device memory to the host, and runs the commands of one queue
-/// in order, raising the interrupt after each.
+/// The GPU's front end. It holds the registers, opens device memory to the host, and starts the commands of one queue
+/// in order. It does not wait for a grid to end, unless the next one differs in speed or wants empty caches.
 class CommandProcessor : public sc_core::sc_module, private UntimedTarget {
   Sleeper tick_;
   TargetPort from_host_;
@@ -40,12 +40,11 @@ class CommandProcessor : public sc_core::sc_module, private UntimedTarget {
  private:
   SC_HAS_PROCESS(CommandProcessor);
 
-  /// The launch that is under way.
-  struct Running {
-    Carrying<GridWork, Transaction>* work = nullptr;
+  /// A grid, with what its end needs.
+  struct Grid : Carrying<GridWork, Transaction> {
     AddressRange reply;
-    Cycle started = 0;
-    Cycle send_at = never;
+    Cycle fetched_at = 0;
+    Cycle send_at = 0;
   };
 
   void blocking(Transaction& transaction, sc_core::sc_time& delay) override;
@@ -57,17 +56,22 @@ class CommandProcessor : public sc_core::sc_module, private UntimedTarget {
 
   void tick();
   void serve_host();
-  void start_command();
+  /// Tells whether the command has been dealt with at once.
+  bool start_command();
   void start_launch(const LaunchCommand& command);
-  void advance_launch();
+  void send_grid();
+  void take_ended_grid();
+  void raise(u64 causes);
   void complete(AddressRange destination, Reply reply, std::string_view message = {});
 
   const CommandProcessorConfig config_;
   std::unique_ptr<Firmware> firmware_;
   std::array<u64, host_registers.size()> registers_{};
   sc_core::sc_event interrupt_changed_;
-  Pool<Carrying<GridWork, Transaction>> grids_;
-  Running running_;
+  Pool<Grid> grids_;
+  Grid* starting_ = nullptr;
+  unsigned running_grids_ = 0;
+  bool running_functional_ = false;
 };
 
 }  // namespace heddle

@@ -24,6 +24,7 @@ enum class HostRegister : u8 {
   completed,
   interrupt_status,
   interrupt_enable,
+  started,
 };
 
 struct HostRegisterInfo {
@@ -44,8 +45,9 @@ constexpr auto host_registers = [] {
       {"queue_entries", read_write, "slots in the ring; at 0 no command runs"},
       {"doorbell", read_write, "commands submitted so far"},
       {"completed", read_only, "commands completed so far"},
-      {"interrupt_status", write_one_to_clear, "bit 0: a command completed; bit 1: a command failed"},
+      {"interrupt_status", write_one_to_clear, "bit 0: a command completed; 1: one failed; 2: a grid started"},
       {"interrupt_enable", read_write, "the bits of interrupt_status that raise the interrupt"},
+      {"started", read_only, "commands whose slots are free again: those completed, and grids that run"},
   });
 }();
 
@@ -53,6 +55,7 @@ constexpr u64 address_of(HostRegister which) { return static_cast<u64>(which) * 
 
 constexpr u64 interrupt_completed = 1;
 constexpr u64 interrupt_failed = 2;
+constexpr u64 interrupt_started = 4;
 
 /// Command number n lies in slot n modulo `queue_entries`.
 constexpr unsigned command_slot_bytes = 256;
@@ -82,7 +85,7 @@ struct LoadKernelCommand {
 constexpr Dim3 largest_grid{0x7fff'ffff, 65535, 65535};
 constexpr Dim3 largest_block{1024, 1024, 64};
 
-/// Runs a grid to its end. The reply has its cycles.
+/// Starts a grid, which may run beside earlier ones. The reply comes when it ends, and has its cycles.
 struct LaunchCommand {
   static constexpr u32 functional = 1;   // without timing
   static constexpr u32 cold_caches = 2;  // every cache is emptied first
@@ -100,7 +103,8 @@ struct LaunchCommand {
   AddressRange mapped;     // holds the AddressRanges that threads may touch, sorted and disjoint
   u64 globals_address = 0;
   u64 code_address = 0;
-  u64 local_address = 0;
+  u64 local_address = 0;      // its own while it runs
+  u64 workspace_address = 0;  // zeroed memory for the barrier of a cooperative grid
 };
 static_assert(sizeof(LaunchCommand) <= command_slot_bytes);
 

@@ -209,7 +209,7 @@ void errors() {
   trap<<<1, 1>>>();
   CHECK_EQUAL(cudaDeviceSynchronize(), cudaErrorLaunchFailure);
   CHECK_EQUAL(cudaGetLastError(), cudaErrorLaunchFailure);
-  CHECK_EQUAL(cudaGetLastError(), cudaErrorLaunchFailure);
+  OK(cudaGetLastError());
   CHECK_EQUAL(cudaMalloc(&value, 4), cudaErrorLaunchFailure);
 }
 

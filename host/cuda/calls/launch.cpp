@@ -1,0 +1,307 @@
+// Launches, and what a program can ask or say about a kernel.
+#include "host/cuda/calls/launch.h"
+
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+
+#include "modules/firmware.h"
+#include "support/error.h"
+
+namespace heddle::cuda {
+namespace {
+
+/// A kernel, with what its limits depend on.
+struct KernelView {
+  KernelView(Process& process, Api api, const void* handle)
+      : context(current_context(api, process)),
+        function(process.function(handle)),
+        kernel(function.module->lower(context.site(), function)) {}
+
+  Context& context;
+  Function& function;
+  const std::shared_ptr<const LoadedKernel> kernel;
+  const KernelNeeds& needs = kernel->on_device.needs;
+  const Signature& signature = *kernel->signature;
+  const Properties& device = context.device.properties();
+
+  u32 max_dynamic_shared_bytes() const {
+    const u32 usual = std::min(default_shared_bytes, device.sm.shared_bytes_per_block);
+    return function.max_dynamic_shared_bytes.value_or(usual - std::min(usual, needs.shared_bytes));
+  }
+
+  unsigned blocks_per_sm(u64 threads, u64 dynamic_shared_bytes) const {
+    if (dynamic_shared_bytes > max_dynamic_shared_bytes()) return 0;
+    return occupancy_of(device.sm, threads, needs.registers, needs.shared_bytes + dynamic_shared_bytes).blocks;
+  }
+
+  unsigned max_threads() const {
+    unsigned threads = device.sm.threads_per_block;
+    while (threads != 0 && blocks_per_sm(threads, 0) == 0) threads -= warp_size;
+    if (signature.required_block) threads = std::min<u64>(threads, signature.required_block->volume());
+    return std::min(threads, signature.max_threads.value_or(threads));
+  }
+};
+
+bool is_within(Dim3 shape, Dim3 limit) {
+  return shape.volume() != 0 && shape.x <= limit.x && shape.y <= limit.y && shape.z <= limit.z;
+}
+
+std::vector<u8> gather_arguments(const Signature& signature, const LaunchOrder& order) {
+  std::vector<u8> packed(signature.parameter_bytes);
+  if (order.arguments != nullptr) {
+    for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
+      const Signature::Parameter& parameter = signature.parameters[i];
+      require(order.arguments[i] != nullptr);
+      std::memcpy(packed.data() + parameter.offset, order.arguments[i], parameter.bytes);
+    }
+  } else if (!packed.empty()) {
+    constexpr u64 buffer_key = 1;
+    constexpr u64 size_key = 2;
+    std::map<u64, const void*> values;
+    for (void** pair = &given(order.extra); pair[0] != nullptr; pair += 2) values[address_of(pair[0])] = pair[1];
+    const u64 bytes = given(static_cast<const u64*>(values[size_key]));
+    std::copy_n(&given(static_cast<const u8*>(values[buffer_key])), std::min(bytes, packed.size()), packed.begin());
+  }
+  return packed;
+}
+
+template <Api Which>
+void enqueue_launch(Process& process, const LaunchOrder& order, bool cooperative, Stream* stream) {
+  KernelLaunch launch = prepare_launch(process, Which, order, cooperative);
+  process.context().enqueue(stream, std::move(launch));
+}
+
+u32 saturated(u64 bytes) { return std::min<u64>(bytes, std::numeric_limits<u32>::max()); }
+
+template <bool Cooperative>
+void launch_kernel(Process& process, const void* function, Dim3 grid, Dim3 block, void** arguments, u64 shared_bytes,
+                   Stream* stream) {
+  enqueue_launch<Api::runtime>(process, {function, grid, block, saturated(shared_bytes), arguments}, Cooperative,
+                               stream);
+}
+
+void launch_by_driver(Process& process, const void* function, u32 grid_x, u32 grid_y, u32 grid_z, u32 block_x,
+                      u32 block_y, u32 block_z, u32 shared_bytes, Stream* stream, void** arguments, void** extra) {
+  const LaunchOrder order{function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments,
+                          extra};
+  enqueue_launch<Api::driver>(process, order, false, stream);
+}
+
+void launch_cooperative_by_driver(Process& process, const void* function, u32 grid_x, u32 grid_y, u32 grid_z,
+                                  u32 block_x, u32 block_y, u32 block_z, u32 shared_bytes, Stream* stream,
+                                  void** arguments) {
+  const LaunchOrder order{function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments};
+  enqueue_launch<Api::driver>(process, order, true, stream);
+}
+
+/// cudaLaunchConfig_t, and CUlaunchConfig with its 32-bit size.
+template <class Size>
+struct LaunchConfig {
+  struct Attribute {
+    static constexpr int cooperative = 2;
+    static constexpr int cluster_size = 4;
+
+    int id;
+    alignas(8) std::array<u32, 16> value;
+  };
+
+  Dim3 grid;
+  Dim3 block;
+  Size shared_bytes;
+  Stream* stream;
+  const Attribute* attributes;
+  unsigned attribute_count;
+
+  /// The other attributes are hints.
+  bool is_cooperative(Process& process) const {
+    bool cooperative = false;
+    for (const auto& [id, value] : std::span(attributes, attribute_count)) {
+      if (id == Attribute::cooperative) cooperative = value[0] != 0;
+      if (id == Attribute::cluster_size && value[0] * value[1] * value[2] > 1)
+        process.unsupported("a launch with clusters");
+    }
+    return cooperative;
+  }
+};
+
+void launch_configured(Process& process, const LaunchConfig<u64>* config, const void* function, void** arguments) {
+  const LaunchOrder order{function, given(config).grid, config->block, saturated(config->shared_bytes), arguments};
+  enqueue_launch<Api::runtime>(process, order, config->is_cooperative(process), config->stream);
+}
+
+void launch_configured_by_driver(Process& process, const LaunchConfig<u32>* config, const void* function,
+                                 void** arguments, void** extra) {
+  const LaunchOrder order{function, given(config).grid, config->block, config->shared_bytes, arguments, extra};
+  enqueue_launch<Api::driver>(process, order, config->is_cooperative(process), config->stream);
+}
+
+unsigned push_configuration(Dim3 grid, Dim3 block, u64 shared_bytes, Stream* stream) {
+  this_thread().configurations.push_back({grid, block, shared_bytes, stream});
+  return 0;
+}
+
+void pop_configuration(Process& /*process*/, Dim3* grid, Dim3* block, u64* shared_bytes, Stream** stream) {
+  auto& stack = this_thread().configurations;
+  require(!stack.empty(), Status::missing_configuration);
+  const ThreadState::Configuration& top = stack.back();
+  std::tie(*grid, *block, *shared_bytes, *stream) = std::tie(top.grid, top.block, top.shared_bytes, top.stream);
+  stack.pop_back();
+}
+
+/// cudaFuncAttributes.
+struct FunctionAttributes {
+  u64 shared_bytes;
+  u64 constant_bytes;
+  u64 local_bytes;
+  u32 max_threads;
+  u32 registers;
+  u32 ptx_architecture;
+  u32 binary_architecture;
+  u32 caches_all;
+  u32 max_dynamic_shared_bytes;
+  int preferred_carveout;
+  std::array<int, 22> for_clusters_and_reserved;
+};
+
+FunctionAttributes attributes_of(const KernelView& view) {
+  const LoadedPtx& ptx = *view.kernel->ptx;
+  return {.shared_bytes = view.needs.shared_bytes,
+          .constant_bytes = ptx.on_device.constants.bytes,
+          .local_bytes = view.needs.local_bytes,
+          .max_threads = view.max_threads(),
+          .registers = view.needs.registers,
+          .ptx_architecture = ptx.image->architecture,
+          .binary_architecture = view.device.compute_capability,
+          .max_dynamic_shared_bytes = view.max_dynamic_shared_bytes(),
+          .preferred_carveout = view.function.preferred_carveout};
+}
+
+void get_function_attributes(Process& process, FunctionAttributes* attributes, const void* function) {
+  given(attributes) = attributes_of({process, Api::runtime, function});
+}
+
+void get_function_attribute(Process& process, int* value, unsigned attribute, const void* function) {
+  const FunctionAttributes all = attributes_of({process, Api::driver, function});
+  const std::array<u64, 16> by_number{all.max_threads,
+                                      all.shared_bytes,
+                                      all.constant_bytes,
+                                      all.local_bytes,
+                                      all.registers,
+                                      all.ptx_architecture,
+                                      all.binary_architecture,
+                                      all.caches_all,
+                                      all.max_dynamic_shared_bytes,
+                                      u64(all.preferred_carveout)};
+  require(attribute < by_number.size());
+  given(value) = static_cast<int>(by_number[attribute]);
+}
+
+template <Api Which>
+void set_function_attribute(Process& process, const void* function, int attribute, int value) {
+  constexpr int max_dynamic_shared = 8;
+  constexpr int preferred_carveout = 9;
+  const KernelView view(process, Which, function);
+  if (attribute == max_dynamic_shared) {
+    require(value >= 0 && u64(value) + view.needs.shared_bytes <= view.device.sm.shared_bytes_per_block);
+    view.function.max_dynamic_shared_bytes = value;
+  } else {
+    require(attribute == preferred_carveout && value >= -1 && value <= 100);
+    view.function.preferred_carveout = value;
+  }
+}
+
+void hint_about_function(Process& process, const void* function) { process.function(function); }
+
+void get_function_name(Process& process, const char** name, const void* function) {
+  given(name) = process.function(function).name.c_str();
+}
+
+void get_parameter_info(Process& process, const void* function, u64 index, u64* offset, u64* bytes) {
+  const auto& parameters = KernelView(process, Api::runtime, function).signature.parameters;
+  require(index < parameters.size());
+  given(offset) = parameters[index].offset;
+  if (bytes != nullptr) *bytes = parameters[index].bytes;
+}
+
+template <Api Which>
+void get_blocks_per_sm(Process& process, int* blocks, const void* function, int threads, u64 shared_bytes) {
+  require(threads > 0);
+  given(blocks) = int(KernelView(process, Which, function).blocks_per_sm(threads, shared_bytes));
+}
+
+void get_available_shared_bytes(Process& process, u64* bytes, const void* function, unsigned blocks, unsigned threads) {
+  const KernelView view(process, Api::runtime, function);
+  require(blocks != 0 && view.blocks_per_sm(threads, 0) >= blocks);
+  const auto sizes = std::views::iota(0U, view.max_dynamic_shared_bytes() + 1);
+  given(bytes) =
+      std::ranges::partition_point(sizes, [&](u32 size) { return view.blocks_per_sm(threads, size) >= blocks; })[-1];
+}
+
+/// The largest block among those that keep the most threads on an SM.
+void get_best_block_size(Process& process, int* least_grid, int* best_threads, const void* function,
+                         u64 (*shared_bytes_for)(int), u64 shared_bytes, int most_threads) {
+  const KernelView view(process, Api::driver, function);
+  const int limit = most_threads > 0 ? std::min<int>(most_threads, view.max_threads()) : int(view.max_threads());
+  int best_blocks = given(best_threads) = 0;
+  for (int whole = round_up(limit, warp_size); whole > 0; whole -= warp_size) {
+    const int threads = std::min(whole, limit);
+    const int blocks =
+        view.blocks_per_sm(threads, shared_bytes_for != nullptr ? shared_bytes_for(threads) : shared_bytes);
+    if (blocks * threads > best_blocks * *best_threads)
+      std::tie(best_blocks, *best_threads) = std::pair(blocks, threads);
+  }
+  given(least_grid) = best_blocks * int(view.device.sm_count);
+}
+
+}  // namespace
+
+KernelLaunch prepare_launch(Process& process, Api api, const LaunchOrder& order, bool cooperative) {
+  const KernelView view(process, api, order.function);
+  const u64 threads = order.block.volume();
+  require(is_within(order.grid, largest_grid) && is_within(order.block, largest_block) &&
+              threads <= view.device.sm.threads_per_block,
+          api == Api::runtime && cuda_major == 12 ? Status::invalid_configuration : Status::invalid_value);
+  require(order.shared_bytes <= view.max_dynamic_shared_bytes());
+  require(view.blocks_per_sm(threads, order.shared_bytes) != 0, Status::out_of_resources);
+  Occupancy occupancy =
+      check_launch_shape(view.device.sm, view.signature, view.needs, order.grid, order.block, order.shared_bytes);
+  require(!cooperative || order.grid.volume() <= u64{occupancy.blocks} * view.device.sm_count,
+          Status::cooperative_launch_too_large);
+  return {view.kernel,
+          {view.kernel->on_device, order.grid, order.block, order.shared_bytes, gather_arguments(view.signature, order),
+           cooperative},
+          std::move(occupancy)};
+}
+
+HEDDLE_EXPORT(__cudaPushCallConfiguration, push_configuration)
+HEDDLE_CALL(__cudaPopCallConfiguration, pop_configuration)
+HEDDLE_STREAM_CALL(__cudaLaunchKernel, launch_kernel<false>)
+HEDDLE_STREAM_CALL(cudaLaunchKernel, launch_kernel<false>)
+HEDDLE_STREAM_CALL(cudaLaunchCooperativeKernel, launch_kernel<true>)
+HEDDLE_STREAM_CALL(cudaLaunchKernelExC, launch_configured)
+HEDDLE_STREAM_CALL(cuLaunchKernel, launch_by_driver)
+HEDDLE_STREAM_CALL(cuLaunchCooperativeKernel, launch_cooperative_by_driver)
+HEDDLE_STREAM_CALL(cuLaunchKernelEx, launch_configured_by_driver)
+HEDDLE_CALL(cudaFuncGetAttributes, get_function_attributes)
+HEDDLE_CALL(cuFuncGetAttribute, get_function_attribute)
+HEDDLE_CALL(cuKernelGetAttribute, get_function_attribute)
+HEDDLE_CALL(cudaFuncSetAttribute, set_function_attribute<Api::runtime>)
+HEDDLE_CALL(cuFuncSetAttribute, set_function_attribute<Api::driver>)
+HEDDLE_CALL(cudaFuncSetCacheConfig, hint_about_function)
+HEDDLE_CALL(cudaFuncSetSharedMemConfig, hint_about_function)
+HEDDLE_CALL(cuFuncSetCacheConfig, hint_about_function)
+HEDDLE_CALL(cudaFuncGetName, get_function_name)
+HEDDLE_CALL(cuFuncGetName, get_function_name)
+HEDDLE_CALL(cudaFuncGetParamInfo, get_parameter_info)
+HEDDLE_CALL(cuFuncGetParamInfo, get_parameter_info)
+HEDDLE_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, get_blocks_per_sm<Api::runtime>)
+HEDDLE_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, get_blocks_per_sm<Api::runtime>)
+HEDDLE_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, get_blocks_per_sm<Api::driver>)
+HEDDLE_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, get_blocks_per_sm<Api::driver>)
+HEDDLE_CALL(cudaOccupancyAvailableDynamicSMemPerBlock, get_available_shared_bytes)
+HEDDLE_CALL(cuOccupancyAvailableDynamicSMemPerBlock, get_available_shared_bytes)
+HEDDLE_CALL(cuOccupancyMaxPotentialBlockSize, get_best_block_size)
+HEDDLE_CALL(cuOccupancyMaxPotentialBlockSizeWithFlags, get_best_block_size)
+
+}  // namespace heddle::cuda

@@ -1,0 +1,124 @@
+// Streams, events and host calls.
+#include "host/cuda/calls/entry.h"
+
+namespace heddle::cuda {
+namespace {
+
+void create_stream_with_flags(Context& context, Stream** stream, unsigned flags) {
+  require(flags <= Stream::non_blocking);
+  given(stream) = context.streams.create(flags);
+}
+
+void create_stream(Context& context, Stream** stream) { create_stream_with_flags(context, stream, 0); }
+void destroy_stream(Context& context, Stream* stream) { context.streams.destroy(stream); }
+void synchronize_stream(Context& context, Stream* stream) { context.synchronize(stream); }
+
+void query_stream(Context& context, Stream* stream) {
+  context.scheduler.poll(context.streams.last_task(context.streams.at(stream)));
+}
+
+void get_stream_flags(Context& context, Stream* stream, unsigned* flags) {
+  given(flags) = context.streams.at(stream).flags;
+}
+
+void get_stream_id(Context& context, Stream* stream, u64* id) { given(id) = context.streams.at(stream).id; }
+
+/// There is one device, and one priority.
+void get_stream_zero(Context& context, Stream* stream, int* value) {
+  context.streams.at(stream);
+  given(value) = 0;
+}
+
+void wait_for_event(Context& context, Stream* stream, Event* event) {
+  context.streams.wait(context.streams.at(stream), context.streams.events.at(event));
+}
+
+void launch_host_function(Context& context, Stream* stream, void (*function)(void*), void* data) {
+  context.enqueue(stream, host_function_call(function, data));
+}
+
+void add_callback(Context& context, Stream* stream, void (*callback)(Stream*, Status, void*), void* data,
+                  unsigned flags) {
+  require(callback != nullptr && flags == 0);
+  context.enqueue(stream, HostCall{[=](Status status) { callback(stream, status, data); }});
+}
+
+void create_event_with_flags(Context& context, Event** event, unsigned flags) {
+  constexpr unsigned known_flags = 7;
+  require(flags <= known_flags);
+  given(event) = context.streams.events.add({flags});
+}
+
+void create_event(Context& context, Event** event) { create_event_with_flags(context, event, 0); }
+void destroy_event(Context& context, Event* event) { context.streams.events.remove(event); }
+
+void record_event(Context& context, Event* event, Stream* stream) {
+  context.streams.record(context.streams.at(stream), context.streams.events.at(event));
+}
+
+/// Null if the event has not been recorded.
+TaskPointer task_of(Context& context, Event* event) {
+  const Position& recorded = context.streams.events.at(event).recorded;
+  require(!recorded.is_captured(), Status::captured_event);
+  return recorded.capture ? nullptr : recorded.task;
+}
+
+void synchronize_event(Context& context, Event* event) { context.scheduler.wait_for(task_of(context, event)); }
+void query_event(Context& context, Event* event) { context.scheduler.poll(task_of(context, event)); }
+
+void get_elapsed_time(Context& context, float* milliseconds, Event* start, Event* end) {
+  const auto seconds = [&](Event* event) {
+    const TaskPointer task = task_of(context, event);
+    require(task && (event->flags & Event::disable_timing) == 0, Status::invalid_handle);
+    context.scheduler.poll(task);
+    return task->done_at_seconds;
+  };
+  const double started = seconds(start);
+  given(milliseconds) = static_cast<float>((seconds(end) - started) * 1e3);
+}
+
+}  // namespace
+
+HEDDLE_CALL(cudaStreamCreate, create_stream)
+HEDDLE_CALL(cudaStreamCreateWithFlags, create_stream_with_flags)
+HEDDLE_CALL(cudaStreamCreateWithPriority, create_stream_with_flags)
+HEDDLE_CALL(cuStreamCreate, create_stream_with_flags)
+HEDDLE_CALL(cuStreamCreateWithPriority, create_stream_with_flags)
+HEDDLE_CALL(cudaStreamDestroy, destroy_stream)
+HEDDLE_CALL(cuStreamDestroy_v2, destroy_stream)
+HEDDLE_STREAM_CALL(cudaStreamSynchronize, synchronize_stream)
+HEDDLE_STREAM_CALL(cuStreamSynchronize, synchronize_stream)
+HEDDLE_STREAM_CALL(cudaStreamQuery, query_stream)
+HEDDLE_STREAM_CALL(cuStreamQuery, query_stream)
+HEDDLE_STREAM_CALL(cudaStreamGetFlags, get_stream_flags)
+HEDDLE_STREAM_CALL(cuStreamGetFlags, get_stream_flags)
+HEDDLE_STREAM_CALL(cudaStreamGetId, get_stream_id)
+HEDDLE_STREAM_CALL(cuStreamGetId, get_stream_id)
+HEDDLE_STREAM_CALL(cudaStreamGetPriority, get_stream_zero)
+HEDDLE_STREAM_CALL(cuStreamGetPriority, get_stream_zero)
+HEDDLE_STREAM_CALL(cudaStreamGetDevice, get_stream_zero)
+HEDDLE_STREAM_CALL(cudaStreamSetAttribute, ignore_hint)
+HEDDLE_STREAM_CALL(cudaStreamWaitEvent, wait_for_event)
+HEDDLE_STREAM_CALL(cuStreamWaitEvent, wait_for_event)
+HEDDLE_STREAM_CALL(cudaLaunchHostFunc, launch_host_function)
+HEDDLE_STREAM_CALL(cuLaunchHostFunc, launch_host_function)
+HEDDLE_STREAM_CALL(cudaStreamAddCallback, add_callback)
+HEDDLE_STREAM_CALL(cuStreamAddCallback, add_callback)
+HEDDLE_CALL(cudaEventCreate, create_event)
+HEDDLE_CALL(cudaEventCreateWithFlags, create_event_with_flags)
+HEDDLE_CALL(cuEventCreate, create_event_with_flags)
+HEDDLE_CALL(cudaEventDestroy, destroy_event)
+HEDDLE_CALL(cuEventDestroy_v2, destroy_event)
+HEDDLE_STREAM_CALL(cudaEventRecord, record_event)
+HEDDLE_STREAM_CALL(cudaEventRecordWithFlags, record_event)
+HEDDLE_STREAM_CALL(cuEventRecord, record_event)
+HEDDLE_CALL(cudaEventSynchronize, synchronize_event)
+HEDDLE_CALL(cuEventSynchronize, synchronize_event)
+HEDDLE_CALL(cudaEventQuery, query_event)
+HEDDLE_CALL(cuEventQuery, query_event)
+HEDDLE_CALL(cudaEventElapsedTime, get_elapsed_time)
+HEDDLE_CALL(cudaEventElapsedTime_v2, get_elapsed_time)
+HEDDLE_CALL(cuEventElapsedTime, get_elapsed_time)
+HEDDLE_CALL(cuEventElapsedTime_v2, get_elapsed_time)
+
+}  // namespace heddle::cuda

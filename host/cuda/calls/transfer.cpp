@@ -1,0 +1,212 @@
+// Copies and memsets.
+#include "host/cuda/calls/transfer.h"
+
+namespace heddle::cuda {
+namespace {
+
+bool is_pageable(const Memory& memory, u64 address) { return memory.find(address) == nullptr; }
+
+bool is_on_host(const Memory& memory, u64 address) {
+  return is_pageable(memory, address) || memory.find(address)->host_address != 0;
+}
+
+/// The program may reuse pageable memory as soon as the call returns, so a copy that has to wait takes its own.
+MemoryWork staged_copy(Memory& memory, Copy copy) {
+  const auto [row_bytes, rows, layers] = copy.extent;
+  const auto bytes = std::make_shared<std::vector<u8>>(row_bytes * rows * layers);
+  const Pitched stage{address_of(bytes->data()), row_bytes, row_bytes * rows};
+  memory.copy(stage, copy.from, copy.extent);
+  return {[bytes, stage, copy](Memory& later) { later.copy(copy.to, stage, copy.extent); }};
+}
+
+void enqueue_copy(Context& context, const Copy& copy, Stream* stream) {
+  Memory& memory = context.memory;
+  MemoryWork work = copy_work(memory, copy);
+  if (copy.extent.empty()) return;
+  if (context.streams.at(stream).end.is_captured()) return context.enqueue(stream, std::move(work));
+
+  const bool waits = is_pageable(memory, copy.to.address);
+  const bool is_staged = !waits && is_pageable(memory, copy.from.address) && !context.scheduler.is_idle();
+  context.enqueue(stream, is_staged ? staged_copy(memory, copy) : std::move(work));
+  if (waits) context.synchronize(stream);
+}
+
+void copy_and_wait(Context& context, const Copy& copy) {
+  context.enqueue(nullptr, copy_work(context.memory, copy));
+  const bool involves_host =
+      is_on_host(context.memory, copy.to.address) || is_on_host(context.memory, copy.from.address);
+  if (involves_host) context.synchronize(nullptr);
+}
+
+void copy_bytes(Context& context, u64 to, u64 from, u64 bytes, Direction direction) {
+  copy_and_wait(context, {{to}, {from}, {bytes}, direction});
+}
+
+void copy_bytes_async(Context& context, u64 to, u64 from, u64 bytes, Direction direction, Stream* stream) {
+  enqueue_copy(context, {{to}, {from}, {bytes}, direction}, stream);
+}
+
+template <Direction Way>
+void copy_directed(Context& context, u64 to, u64 from, u64 bytes) {
+  copy_bytes(context, to, from, bytes, Way);
+}
+
+template <Direction Way>
+void copy_directed_async(Context& context, u64 to, u64 from, u64 bytes, Stream* stream) {
+  copy_bytes_async(context, to, from, bytes, Way, stream);
+}
+
+void copy_peer_async(Context& context, u64 to, int to_device, u64 from, int from_device, u64 bytes, Stream* stream) {
+  require(to_device == 0 && from_device == 0, Status::invalid_device);
+  copy_bytes_async(context, to, from, bytes, Direction::device_to_device, stream);
+}
+
+void copy_peer(Context& context, u64 to, int to_device, u64 from, int from_device, u64 bytes) {
+  copy_peer_async(context, to, to_device, from, from_device, bytes, nullptr);
+}
+
+void copy_rows(Context& context, u64 to, u64 to_pitch, u64 from, u64 from_pitch, u64 row_bytes, u64 rows,
+               Direction direction) {
+  copy_and_wait(context, {{to, to_pitch}, {from, from_pitch}, {row_bytes, rows}, direction});
+}
+
+void copy_rows_async(Context& context, u64 to, u64 to_pitch, u64 from, u64 from_pitch, u64 row_bytes, u64 rows,
+                     Direction direction, Stream* stream) {
+  enqueue_copy(context, {{to, to_pitch}, {from, from_pitch}, {row_bytes, rows}, direction}, stream);
+}
+
+void copy_volume(Context& context, const VolumeCopy* copy) { copy_and_wait(context, given(copy).as_copy()); }
+
+void copy_volume_async(Context& context, const VolumeCopy* copy, Stream* stream) {
+  enqueue_copy(context, given(copy).as_copy(), stream);
+}
+
+/// The address of some bytes of a variable. `outer` is the one direction, besides those within the device, allowed.
+u64 symbol_part(Process& process, void* symbol, u64 bytes, u64 offset, Direction direction, Direction outer) {
+  const AddressRange range = symbol_range(process, symbol);
+  require(direction == outer || direction >= Direction::device_to_device, Status::invalid_direction);
+  require(offset <= range.bytes && bytes <= range.bytes - offset);
+  return range.start + offset;
+}
+
+void copy_to_symbol(Process& process, void* symbol, u64 from, u64 bytes, u64 offset, Direction direction) {
+  const u64 to = symbol_part(process, symbol, bytes, offset, direction, Direction::host_to_device);
+  copy_bytes(process.context(), to, from, bytes, direction);
+}
+
+void copy_to_symbol_async(Process& process, void* symbol, u64 from, u64 bytes, u64 offset, Direction direction,
+                          Stream* stream) {
+  const u64 to = symbol_part(process, symbol, bytes, offset, direction, Direction::host_to_device);
+  copy_bytes_async(process.context(), to, from, bytes, direction, stream);
+}
+
+void copy_from_symbol(Process& process, u64 to, void* symbol, u64 bytes, u64 offset, Direction direction) {
+  const u64 from = symbol_part(process, symbol, bytes, offset, direction, Direction::device_to_host);
+  copy_bytes(process.context(), to, from, bytes, direction);
+}
+
+void copy_from_symbol_async(Process& process, u64 to, void* symbol, u64 bytes, u64 offset, Direction direction,
+                            Stream* stream) {
+  const u64 from = symbol_part(process, symbol, bytes, offset, direction, Direction::device_to_host);
+  copy_bytes_async(process.context(), to, from, bytes, direction, stream);
+}
+
+template <class Element>
+void fill_rows_async(Context& context, u64 to, u64 pitch, Element value, u64 count, u64 rows, Stream* stream) {
+  context.enqueue(stream, fill_work(context.memory, {to, pitch}, {count * sizeof value, rows}, value, sizeof value));
+}
+
+template <class Element>
+void fill_rows(Context& context, u64 to, u64 pitch, Element value, u64 count, u64 rows) {
+  fill_rows_async(context, to, pitch, value, count, rows, nullptr);
+  if (is_on_host(context.memory, to)) context.synchronize(nullptr);
+}
+
+template <class Element>
+void fill_async(Context& context, u64 to, Element value, u64 count, Stream* stream) {
+  fill_rows_async(context, to, 0, value, count, 1, stream);
+}
+
+template <class Element>
+void fill(Context& context, u64 to, Element value, u64 count) {
+  fill_rows(context, to, 0, value, count, 1);
+}
+
+void fill_volume_async(Context& context, PitchedPointer to, u8 value, Extent extent, Stream* stream) {
+  context.enqueue(stream, fill_work(context.memory, {to.address, to.pitch, to.pitch * to.rows}, extent, value, 1));
+}
+
+void fill_volume(Context& context, PitchedPointer to, u8 value, Extent extent) {
+  fill_volume_async(context, to, value, extent, nullptr);
+  if (is_on_host(context.memory, to.address)) context.synchronize(nullptr);
+}
+
+}  // namespace
+
+Copy VolumeCopy::as_copy() const {
+  const auto place = [](const End& end) {
+    require(end.array == nullptr, Status::not_supported);
+    Pitched whole{end.pointer.address, end.pointer.pitch, end.pointer.pitch * end.pointer.rows};
+    whole.address = whole.row(end.y, end.z) + end.x;
+    return whole;
+  };
+  return {place(to), place(from), extent, direction};
+}
+
+MemoryWork copy_work(const Memory& memory, const Copy& copy) {
+  using enum Direction;
+  require(copy.direction >= host_to_host && copy.direction <= inferred, Status::invalid_direction);
+  memory.check(copy.to, copy.extent);
+  memory.check(copy.from, copy.extent);
+  if (!copy.extent.empty()) {
+    const bool to_device = copy.direction == host_to_device || copy.direction == device_to_device;
+    const bool from_device = copy.direction == device_to_host || copy.direction == device_to_device;
+    require(!to_device || !is_pageable(memory, copy.to.address));
+    require(!from_device || !is_pageable(memory, copy.from.address));
+  }
+  return {[copy](Memory& later) { later.copy(copy.to, copy.from, copy.extent); }};
+}
+
+MemoryWork fill_work(const Memory& memory, Pitched to, Extent extent, u32 value, unsigned value_bytes) {
+  require(std::has_single_bit(value_bytes) && value_bytes <= sizeof value && to.address % value_bytes == 0);
+  require(extent.empty() || !is_pageable(memory, to.address));
+  memory.check(to, extent);
+  return {[=](Memory& later) { later.fill(to, extent, {reinterpret_cast<const u8*>(&value), value_bytes}); }};
+}
+
+HEDDLE_STREAM_CALL(cudaMemcpy, copy_bytes)
+HEDDLE_STREAM_CALL(cudaMemcpyAsync, copy_bytes_async)
+HEDDLE_STREAM_CALL(cuMemcpy, copy_directed<Direction::inferred>)
+HEDDLE_STREAM_CALL(cuMemcpyHtoD_v2, copy_directed<Direction::host_to_device>)
+HEDDLE_STREAM_CALL(cuMemcpyDtoH_v2, copy_directed<Direction::device_to_host>)
+HEDDLE_STREAM_CALL(cuMemcpyDtoD_v2, copy_directed<Direction::device_to_device>)
+HEDDLE_STREAM_CALL(cuMemcpyAsync, copy_directed_async<Direction::inferred>)
+HEDDLE_STREAM_CALL(cuMemcpyHtoDAsync_v2, copy_directed_async<Direction::host_to_device>)
+HEDDLE_STREAM_CALL(cuMemcpyDtoHAsync_v2, copy_directed_async<Direction::device_to_host>)
+HEDDLE_STREAM_CALL(cuMemcpyDtoDAsync_v2, copy_directed_async<Direction::device_to_device>)
+HEDDLE_CALL(cudaMemcpyPeer, copy_peer)
+HEDDLE_CALL(cudaMemcpyPeerAsync, copy_peer_async)
+HEDDLE_STREAM_CALL(cudaMemcpy2D, copy_rows)
+HEDDLE_STREAM_CALL(cudaMemcpy2DAsync, copy_rows_async)
+HEDDLE_STREAM_CALL(cudaMemcpy3D, copy_volume)
+HEDDLE_STREAM_CALL(cudaMemcpy3DAsync, copy_volume_async)
+HEDDLE_STREAM_CALL(cudaMemcpyToSymbol, copy_to_symbol)
+HEDDLE_STREAM_CALL(cudaMemcpyToSymbolAsync, copy_to_symbol_async)
+HEDDLE_STREAM_CALL(cudaMemcpyFromSymbol, copy_from_symbol)
+HEDDLE_STREAM_CALL(cudaMemcpyFromSymbolAsync, copy_from_symbol_async)
+HEDDLE_STREAM_CALL(cudaMemset, fill<u8>)
+HEDDLE_STREAM_CALL(cuMemsetD8_v2, fill<u8>)
+HEDDLE_STREAM_CALL(cuMemsetD16_v2, fill<u16>)
+HEDDLE_STREAM_CALL(cuMemsetD32_v2, fill<u32>)
+HEDDLE_STREAM_CALL(cudaMemsetAsync, fill_async<u8>)
+HEDDLE_STREAM_CALL(cuMemsetD8Async, fill_async<u8>)
+HEDDLE_STREAM_CALL(cuMemsetD16Async, fill_async<u16>)
+HEDDLE_STREAM_CALL(cuMemsetD32Async, fill_async<u32>)
+HEDDLE_STREAM_CALL(cudaMemset2D, fill_rows<u8>)
+HEDDLE_STREAM_CALL(cuMemsetD2D8_v2, fill_rows<u8>)
+HEDDLE_STREAM_CALL(cuMemsetD2D32_v2, fill_rows<u32>)
+HEDDLE_STREAM_CALL(cudaMemset2DAsync, fill_rows_async<u8>)
+HEDDLE_STREAM_CALL(cudaMemset3D, fill_volume)
+HEDDLE_STREAM_CALL(cudaMemset3DAsync, fill_volume_async)
+
+}  // namespace heddle::cuda

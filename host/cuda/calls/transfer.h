@@ -1,0 +1,39 @@
+#pragma once
+
+#include "host/cuda/calls/allocation.h"
+
+namespace heddle::cuda {
+
+/// cudaMemcpyKind.
+enum class Direction : int { host_to_host, host_to_device, device_to_host, device_to_device, inferred };
+
+struct Copy {
+  Pitched to;
+  Pitched from;
+  Extent extent;
+  Direction direction = Direction::inferred;
+};
+
+/// cudaMemcpy3DParms.
+struct VolumeCopy {
+  struct End {
+    const void* array;
+    u64 x;
+    u64 y;
+    u64 z;
+    PitchedPointer pointer;
+  };
+
+  End from;
+  End to;
+  Extent extent;
+  Direction direction;
+
+  Copy as_copy() const;
+};
+
+/// These two check their operands at once. The work reads its source when it runs.
+MemoryWork copy_work(const Memory& memory, const Copy& copy);
+MemoryWork fill_work(const Memory& memory, Pitched to, Extent extent, u32 value, unsigned value_bytes);
+
+}  // namespace heddle::cuda

@@ -1,0 +1,27 @@
+// What differs between the runtimes of CUDA 12 and 13. It is compiled once for each.
+#include "host/cuda/calls/entry.h"
+
+namespace heddle::cuda {
+
+const unsigned cuda_major = HEDDLE_CUDA_MAJOR;
+
+namespace {
+
+void get_runtime_version(Process& /*process*/, int* version) { given(version) = cuda_major == 12 ? 12090 : 13000; }
+
+void get_properties(Process& process, u8* properties, int device) {
+  const Properties& known = process.device().properties();
+  require(device == 0, Status::invalid_device);
+  known.describe(&given(properties), cuda_major);
+}
+
+}  // namespace
+
+HEDDLE_CALL(cudaRuntimeGetVersion, get_runtime_version)
+#if HEDDLE_CUDA_MAJOR == 12
+HEDDLE_CALL(cudaGetDeviceProperties_v2, get_properties)
+#else
+HEDDLE_CALL(cudaGetDeviceProperties, get_properties)
+#endif
+
+}  // namespace heddle::cuda

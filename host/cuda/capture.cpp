@@ -1,0 +1,138 @@
+#include "host/cuda/capture.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "host/driver.h"
+#include "host/exec_settings.h"
+#include "host/npy.h"
+#include "host/output_file.h"
+#include "support/error.h"
+
+namespace heddle::cuda {
+namespace {
+
+/// Writes allocations as buffers, and then those that they seem to point into.
+class BufferWriter {
+ public:
+  BufferWriter(Driver& driver, std::filesystem::path folder) : driver_(driver), folder_(std::move(folder)) {}
+
+  /// Takes in what any word of `bytes` may point to. A pointer just past the end counts too.
+  void follow_pointers(std::span<const u8> bytes) {
+    for (u64 at = 0; at + sizeof(u64) <= bytes.size(); at += sizeof(u64)) {
+      u64 word = 0;
+      std::memcpy(&word, &bytes[at], sizeof word);
+      take_in(word);
+    }
+  }
+
+  /// Tells the name of the buffer that holds the address, or nothing.
+  std::string take_in(u64 address) {
+    const auto above = std::ranges::upper_bound(mapped_, address, {}, &AddressRange::start);
+    if (above == mapped_.begin() || address > above[-1].start + above[-1].bytes) return {};
+    const AddressRange range = above[-1];
+    if (driver_.library().owns(range.start)) return {};
+    const auto [entry, is_new] = names_.try_emplace(range.start, fmt::format("buffer{}", names_.size()));
+    if (is_new) unwritten_.push_back(range);
+    return entry->second;
+  }
+
+  /// Writes one file, and returns the keys of its buffer.
+  std::string write(const std::string& name, AddressRange range) {
+    constexpr u64 piece_bytes = u64{1} << 17;
+    write_atomically(folder_ / (name + ".npy"), [&](std::ostream& out) {
+      out << npy_header(*ElementType::find("u8"), range.bytes);
+      std::vector<u8> piece;
+      for (u64 done = 0; done < range.bytes; done += piece.size()) {
+        piece.resize(std::min(piece_bytes, range.bytes - done));
+        driver_.read(range.start + done, piece);
+        follow_pointers(piece);
+        out.write(reinterpret_cast<const char*>(piece.data()), std::ssize(piece));
+      }
+    });
+    return fmt::format("type: u8, file: {}.npy", name);
+  }
+
+  /// Writes all that has been taken in, and returns the lines of `buffers`.
+  std::string write_all() {
+    std::string lines;
+    while (!unwritten_.empty()) {
+      const AddressRange range = unwritten_.front();
+      unwritten_.pop_front();
+      const std::string& name = written.emplace_back(names_[range.start]);
+      lines += fmt::format("  {}: {{{}, address: {:#x}}}\n", name, write(name, range), range.start);
+    }
+    return lines;
+  }
+
+  std::vector<std::string> written;
+
+ private:
+  Driver& driver_;
+  const std::filesystem::path folder_;
+  const std::vector<AddressRange> mapped_ = driver_.heap().mapped();
+  std::map<u64, std::string> names_;
+  std::deque<AddressRange> unwritten_;
+};
+
+/// An argument as a list of the widest unsigned fields that tile it, which keeps every bit.
+std::string argument_text(std::span<const u8> bytes) {
+  const std::size_t width = std::size_t{1} << std::countr_zero(bytes.size() | sizeof(u64));
+  std::vector<std::string> fields;
+  for (std::size_t at = 0; at < bytes.size(); at += width) {
+    u64 bits = 0;
+    std::memcpy(&bits, &bytes[at], width);
+    fields.push_back(fmt::format("{{u{}: {:#x}}}", 8 * width, bits));
+  }
+  return fmt::format("[{}]", fmt::join(fields, ", "));
+}
+
+std::string launch_entry(const Signature& signature, const LaunchRequest& request) {
+  const auto shape = [](Dim3 d) { return fmt::format("[{}, {}, {}]", d.x, d.y, d.z); };
+  std::string text = fmt::format("  - kernel: {}\n    grid: {}\n    block: {}\n    shared_bytes: {}\n", signature.name,
+                                 shape(request.grid), shape(request.block), request.dynamic_shared_bytes);
+  if (request.cooperative) text += "    cooperative: true\n";
+  if (!signature.parameters.empty()) text += "    args:\n";
+  for (const auto& parameter : signature.parameters) {
+    const auto bytes = std::span(request.arguments).subspan(parameter.offset, parameter.bytes);
+    text += fmt::format("      - {}\n", argument_text(bytes));
+  }
+  return text;
+}
+
+std::filesystem::path make_folder(const std::filesystem::path& parent, const KernelLaunch& launch) {
+  constexpr std::size_t longest_name = 64;
+  const std::string name = bare_kernel_name(launch.kernel->signature->name).substr(0, longest_name);
+  auto folder = parent / fmt::format("{:04}-{}", launch.number, name);
+  make_folders(folder);
+  return folder;
+}
+
+}  // namespace
+
+void capture_launch(Driver& driver, const KernelLaunch& launch, const std::filesystem::path& parent) {
+  const std::filesystem::path folder = make_folder(parent, launch);
+  const auto& [image, module] = *launch.kernel->ptx;
+  const Signature& signature = *launch.kernel->signature;
+  write_atomically(folder / "module.ptx", [&text = image->text](std::ostream& out) { out << text; });
+
+  BufferWriter writer(driver, folder);
+  writer.follow_pointers(launch.request.arguments);
+  std::string text =
+      fmt::format("# Launch {}: {}\nmodule: module.ptx\n", launch.number, readable_kernel_name(signature.name));
+  std::string buffers;
+  if (module.globals_address != 0) text += fmt::format("globals: {}\n", writer.take_in(module.globals_address));
+  if (module.constants.bytes != 0) {
+    text += "constants: constants\n";
+    buffers = fmt::format("  constants: {{{}}}\n", writer.write("constants", module.constants));
+  }
+  buffers += writer.write_all();
+  if (!buffers.empty()) text += "buffers:\n" + buffers;
+  text += "launches:\n" + launch_entry(signature, launch.request);
+  text += fmt::format("outputs: [{}]\n", fmt::join(writer.written, ", "));
+  write_atomically(folder / "workload.yaml", [&](std::ostream& out) { out << text; });
+}
+
+}  // namespace heddle::cuda

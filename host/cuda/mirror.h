@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "support/types.h"
+
+namespace heddle {
+class Driver;
+}
+
+namespace heddle::cuda {
+
+/// Keeps a range of host memory and a range of device memory alike. It remembers what both last held, so each side
+/// may change its own bytes in between.
+class Mirror {
+ public:
+  /// The device's side starts as a copy of the host's.
+  Mirror(Driver& driver, std::span<u8> host, u64 device_address);
+
+  /// Carries the host's changes to the device, and with `both_ways` the device's to the host. `notice` sees each
+  /// piece that the host has changed.
+  void merge(bool both_ways, const std::function<void(std::span<const u8>)>& notice);
+
+ private:
+  Driver& driver_;
+  const std::span<u8> host_;
+  const u64 device_address_;
+  std::vector<u8> agreed_;
+};
+
+}  // namespace heddle::cuda

@@ -1,0 +1,162 @@
+#include "host/cuda/module.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "host/cuda/status.h"
+#include "host/driver.h"
+#include "support/error.h"
+
+namespace heddle::cuda {
+namespace {
+
+/// Newer PTX may use Hopper's own instructions, so a program's older PTX is preferred.
+constexpr unsigned newest_complete_architecture = 89;
+constexpr u32 elf_magic = 0x464c'457f;
+
+/// What nvcc hands to the runtime.
+struct FatBinaryWrapper {
+  static constexpr u32 expected_magic = 0x4662'43b1;
+  static constexpr u32 linked = 2;
+
+  u32 magic;
+  u32 version;
+  const u8* fat_binary;
+  const u8* const* before_linking;  // ends with null
+};
+
+bool has_magic(const void* image, u32 magic) {
+  return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic), sizeof magic) == 0;
+}
+
+std::vector<const u8*> fat_binaries_in(const void* image) {
+  if (has_magic(image, fat_binary_magic)) return {static_cast<const u8*>(image)};
+  if (!is_wrapper(image)) return {};
+  const auto& wrapper = *static_cast<const FatBinaryWrapper*>(image);
+  std::vector<const u8*> all{wrapper.fat_binary};
+  if (wrapper.version == FatBinaryWrapper::linked) {
+    for (const auto* part = wrapper.before_linking; *part != nullptr; ++part) all.push_back(*part);
+  }
+  return all;
+}
+
+unsigned target_of(const std::string& ptx) {
+  const std::size_t at = ptx.find("sm_", ptx.find(".target"));
+  return at != std::string::npos ? std::strtoul(ptx.c_str() + at + std::strlen("sm_"), nullptr, 10) : 0;
+}
+
+/// Runs `action`, and tells the user why if it refuses its input.
+template <class Action>
+auto or_else(Status status, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    tell(error.what());
+    throw Failure(status);
+  }
+}
+
+}  // namespace
+
+u64 image_bytes(const void* image) {
+  if (!has_magic(image, fat_binary_magic)) return std::strlen(static_cast<const char*>(image)) + 1;
+  return fat_binary_bytes(
+      std::span<const u8, fat_binary_header_bytes>(static_cast<const u8*>(image), fat_binary_header_bytes));
+}
+
+bool is_wrapper(const void* image) { return has_magic(image, FatBinaryWrapper::expected_magic); }
+
+void Module::unpack(unsigned compute_capability) {
+  if (!units_.empty()) return;
+  const std::vector<const u8*> fat_binaries = fat_binaries_in(image_);
+  std::vector<Unit> units;
+  for (const u8* start : fat_binaries) {
+    auto ptx = or_else(Status::invalid_image, [&] {
+      return extract_ptx({start, image_bytes(start)}, std::min(compute_capability, newest_complete_architecture));
+    });
+    if (ptx) units.push_back({std::make_shared<PtxImage>(std::move(*ptx))});
+  }
+  if (fat_binaries.empty() && !has_magic(image_, elf_magic)) {
+    const std::string text = static_cast<const char*>(image_);
+    units.push_back({std::make_shared<PtxImage>(PtxImage{text, target_of(text)})});
+  }
+  if (units.empty()) {
+    throw MissingPtx(fmt::format(
+        "the device code of '{}' holds no PTX, and Heddle runs only PTX. Rebuild it with -arch=sm_80, or add -gencode "
+        "arch=compute_80,code=compute_80",
+        name_));
+  }
+  units_ = std::move(units);
+}
+
+const LoadedPtx& Module::load(const LoadSite& site, Unit& unit) {
+  if (unit.loaded) return *unit.loaded;
+  DeviceModule loaded = or_else(Status::invalid_ptx, [&] { return site.driver.load_module(unit.image->text, name_); });
+  site.memory.add_variables({loaded.globals_address, loaded.program.globals().bytes});
+  site.memory.add_variables(loaded.constants);
+  unit.loaded = std::make_shared<LoadedPtx>(LoadedPtx{unit.image, std::move(loaded)});
+  return *unit.loaded;
+}
+
+void Module::load(const LoadSite& site) {
+  unpack(site.compute_capability);
+  for (Unit& unit : units_) load(site, unit);
+}
+
+void Module::unload(const LoadSite& site) {
+  for (auto& [name, function] : functions_) function = {this, name};
+  for (Unit& unit : units_) {
+    if (!unit.loaded) continue;
+    const DeviceModule& module = unit.loaded->on_device;
+    site.memory.release(module.globals_address);
+    site.memory.release(module.constants.start);
+    site.driver.unload_module(module);
+    unit.loaded = nullptr;
+  }
+}
+
+Function& Module::function(const std::string& name) {
+  return functions_.try_emplace(name, Function{this, name}).first->second;
+}
+
+Module::Unit* Module::find_kernel(const LoadSite& site, const std::string& name) {
+  unpack(site.compute_capability);
+  for (Unit& unit : units_) {
+    if (!unit.loaded && unit.image->text.find(name) == std::string::npos) continue;
+    const auto& kernels = load(site, unit).on_device.program.kernels();
+    if (std::ranges::find(kernels, name, &Signature::name) != kernels.end()) return &unit;
+  }
+  return nullptr;
+}
+
+std::shared_ptr<const LoadedKernel> Module::lower(const LoadSite& site, Function& function) {
+  if (function.loaded) return function.loaded;
+  const Unit* unit = find_kernel(site, function.name);
+  require(unit != nullptr, Status::invalid_function);
+  const DeviceModule& module = unit->loaded->on_device;
+  const DeviceKernel kernel =
+      or_else(Status::invalid_ptx, [&] { return site.driver.load_kernel(module, function.name, 0); });
+  function.loaded =
+      std::make_shared<LoadedKernel>(LoadedKernel{unit->loaded, &module.program.signature(function.name), kernel});
+  return function.loaded;
+}
+
+std::optional<AddressRange> Module::variable(const LoadSite& site, const std::string& name) {
+  unpack(site.compute_capability);
+  for (Unit& unit : units_) {
+    if (!unit.loaded && unit.image->text.find(name) == std::string::npos) continue;
+    const DeviceModule& module = load(site, unit).on_device;
+    const std::pair<const Segment&, u64> segments[] = {{module.program.globals(), module.globals_address},
+                                                       {module.program.constants(), module.constants.start}};
+    for (const auto& [segment, address] : segments) {
+      const auto found = std::ranges::find(segment.variables, name, &Segment::Variable::name);
+      if (found != segment.variables.end()) return AddressRange{address + found->offset, found->bytes};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace heddle::cuda

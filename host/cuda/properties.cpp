@@ -1,0 +1,90 @@
+#include "host/cuda/properties.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "host/cuda/status.h"
+#include "isa/ptx/module.h"
+#include "platforms/gpu.h"
+
+namespace heddle::cuda {
+
+Properties::Properties(const GpuConfig& gpu)
+    : name(gpu.description + " (Heddle)"),
+      memory_bytes(gpu.memory.capacity_bytes()),
+      compute_capability(gpu.compute_capability),
+      sm_count(gpu.sm_count()),
+      sm(gpu.sm.resources) {
+  const DramConfig& dram = gpu.memory.dram;
+  const Target& target = gpu.sm.target;
+  const u64 block_shared = std::min(default_shared_bytes, sm.shared_bytes_per_block);
+  const u64 sm_shared = u64{std::ranges::max(sm.shared_carveouts_kib)} << 10;
+  const u64 bus_bits = u64{gpu.memory.channels} * dram.pseudo_channels * dram.width_bits;
+  const auto fp64_ratio = u64(target.pipe(Pipe::fp32).lanes / target.pipe(Pipe::fp64).lanes);
+  // clang-format off
+  rows_ = {
+      // attribute, offsets in cudaDeviceProp, bytes, value
+      {0,   288, 288, 8, memory_bytes},
+      {8,   296, 296, 8, block_shared},
+      {12,  304, 304, 4, sm.registers},                   // for one block
+      {10,  308, 308, 4, warp_size},
+      {11,  312, 312, 8, 0x7fff'ffff},                    // the largest pitch
+      {1,   320, 320, 4, sm.threads_per_block},
+      {2,   324, 324, 4, largest_block.x},
+      {3,   328, 328, 4, largest_block.y},
+      {4,   332, 332, 4, largest_block.z},
+      {5,   336, 336, 4, largest_grid.x},
+      {6,   340, 340, 4, largest_grid.y},
+      {7,   344, 344, 4, largest_grid.z},
+      {13,  348, 0,   4, u64(gpu.sm_clock_mhz * 1000)},
+      {9,   352, 352, 8, ptx::max_constant_bytes},
+      {75,  360, 360, 4, compute_capability / 10},
+      {76,  364, 364, 4, compute_capability % 10},
+      {14,  368, 368, 8, pitch_alignment},                // of a texture
+      {51,  376, 376, 8, 32},                             // of a texture's rows
+      {15,  384, 0,   4, 1},                              // copies overlap kernels
+      {16,  388, 384, 4, sm_count},
+      {19,  400, 392, 4, 1},                              // mapped host memory
+      {31,  576, 560, 4, 1},                              // concurrent kernels
+      {40,  600, 584, 4, 2},                              // copies in both directions at once
+      {41,  604, 588, 4, 1},                              // unified addresses
+      {36,  608, 0,   4, u64(dram.data_rate_mbps * 500)}, // CUDA states a clock for two transfers a cycle
+      {37,  612, 592, 4, bus_bits},
+      {38,  616, 596, 4, gpu.memory.l2_bytes()},
+      {39,  624, 604, 4, u64{sm.warps} * warp_size},
+      {79,  632, 612, 4, 1},                              // L1 caches global memory
+      {80,  636, 616, 4, 1},                              // and local memory
+      {81,  640, 624, 8, sm_shared},
+      {82,  648, 632, 4, sm.registers},
+      {83,  652, 636, 4, 1},                              // managed memory
+      {87,  668, 0,   4, fp64_ratio},
+      {89,  676, 656, 4, 1},                              // the host may touch managed memory while kernels run
+      {95,  688, 668, 4, 1},                              // cooperative launch
+      {97,  696, 672, 8, sm.shared_bytes_per_block},
+      {106, 712, 688, 4, sm.blocks},
+      {111, 720, 696, 8, sm.shared_reserved_bytes},
+      {99,  728, 704, 4, 1},                              // cudaHostRegister
+      {115, 744, 720, 4, 1},                              // cudaMallocAsync
+  };
+  // clang-format on
+}
+
+int Properties::attribute(int number) const {
+  constexpr int last_attribute = 147;
+  require(number >= 1 && number <= last_attribute);
+  const auto found = std::ranges::find(rows_, number, &Row::attribute);
+  return found != rows_.end() ? static_cast<int>(found->value) : 0;
+}
+
+void Properties::describe(void* destination, unsigned cuda_major) const {
+  constexpr std::size_t longest_name = 255;
+  auto* bytes = static_cast<char*>(destination);
+  std::memset(bytes, 0, cuda_major == 12 ? 1032 : 1008);
+  name.copy(bytes, longest_name);
+  for (const Row& row : rows_) {
+    const unsigned offset = cuda_major == 12 ? row.offset_in_12 : row.offset_in_13;
+    if (offset != 0) std::memcpy(bytes + offset, &row.value, row.bytes);
+  }
+}
+
+}  // namespace heddle::cuda

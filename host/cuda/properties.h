@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "modules/occupancy.h"
+
+namespace heddle {
+struct GpuConfig;
+}
+
+namespace heddle::cuda {
+
+/// The most shared memory that a block gets unless its kernel asks for more.
+constexpr u32 default_shared_bytes = 48 << 10;
+constexpr u64 pitch_alignment = 512;
+
+/// What a program can learn about the device.
+class Properties {
+ public:
+  explicit Properties(const GpuConfig& gpu);
+
+  /// By CUDA's number for it. What Heddle lacks, such as textures, has the value 0.
+  int attribute(int number) const;
+  /// Fills the cudaDeviceProp of CUDA 12 or 13.
+  void describe(void* destination, unsigned cuda_major) const;
+
+  const std::string name;
+  const u64 memory_bytes;
+  const unsigned compute_capability;
+  const unsigned sm_count;
+  const SmResources sm;
+
+ private:
+  struct Row {
+    int attribute;
+    unsigned offset_in_12;
+    unsigned offset_in_13;  // 0 if the structure has no such field
+    unsigned bytes;
+    u64 value;
+  };
+
+  std::vector<Row> rows_;
+};
+
+}  // namespace heddle::cuda

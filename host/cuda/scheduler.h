@@ -1,0 +1,84 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "host/cuda/work.h"
+
+namespace heddle::cuda {
+
+class Device;
+
+/// One piece of work that has been submitted.
+struct Task {
+  Work work;
+  unsigned waits_for = 0;
+  std::vector<std::shared_ptr<Task>> successors;
+  bool done = false;
+  double done_at_seconds = 0;  // of simulated time
+};
+using TaskPointer = std::shared_ptr<Task>;
+
+/// Runs tasks once those before them are done. Simulated time passes only while the program waits, so what overlaps
+/// does not depend on the host's speed. Every call needs `lock` held; a wait may let go of it.
+class Scheduler {
+ public:
+  Scheduler(Device& device, Memory& memory, std::mutex& lock) : device_(device), memory_(memory), lock_(lock) {}
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
+
+  /// Null entries of `after` mean nothing.
+  TaskPointer submit(Work work, std::span<const TaskPointer> after);
+  /// Starts what has been submitted and can start.
+  void proceed();
+
+  /// These three throw the fault, if there has been one.
+  void wait_for(const TaskPointer& task);
+  void wait_for_all();
+  /// Lets a little time pass, and throws Status::not_ready unless the task is done.
+  void poll(const TaskPointer& task);
+
+  /// After a fault no more work is done, and every call fails alike.
+  void check_fault() const { require(fault_ == Status::success, fault_); }
+  bool is_idle() const { return unfinished_ == 0; }
+  /// Waits until nothing is left, whether or not there has been a fault.
+  void drain();
+  bool is_calling_back() const { return std::this_thread::get_id() == helper_.get_id(); }
+
+ private:
+  using WallClock = std::chrono::steady_clock;
+
+  void run_until(const std::function<bool()>& satisfied);
+  void advance();
+  void simulate();
+  void dispatch();
+  void start(const TaskPointer& task);
+  void finish(Task& task);
+
+  /// The helper thread runs host calls, and keeps the GPU going for a program that waits without calling CUDA.
+  void help();
+  void call_back();
+
+  Device& device_;
+  Memory& memory_;
+  std::mutex& lock_;
+
+  std::deque<TaskPointer> ready_;
+  std::deque<TaskPointer> ready_calls_;  // the first may be running
+  u64 unfinished_ = 0;
+  u64 unfinished_calls_ = 0;
+  Status fault_ = Status::success;
+
+  std::condition_variable_any changed_;
+  WallClock::time_point last_heard_;  // from the program
+  WallClock::time_point call_began_;
+  WallClock::time_point next_pause_;
+  bool closing_ = false;
+  std::thread helper_;
+};
+
+}  // namespace heddle::cuda

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+namespace heddle::cuda {
+
+/// The results that Heddle gives. The runtime and the driver API number them alike.
+enum class Status : int {
+  success = 0,
+  invalid_value = 1,
+  out_of_memory = 2,
+  not_initialized = 3,
+  invalid_configuration = 9,
+  invalid_pitch = 12,
+  invalid_symbol = 13,
+  invalid_direction = 21,
+  missing_configuration = 52,
+  invalid_function = 98,
+  no_device = 100,
+  invalid_device = 101,
+  invalid_image = 200,
+  invalid_context = 201,
+  no_image_for_device = 209,
+  unsupported_limit = 215,
+  invalid_ptx = 218,
+  file_not_found = 301,
+  invalid_handle = 400,
+  illegal_state = 401,
+  not_found = 500,
+  not_ready = 600,
+  illegal_address = 700,
+  out_of_resources = 701,
+  launch_timeout = 702,
+  failed_assertion = 710,
+  already_registered = 712,
+  not_registered = 713,
+  misaligned_address = 716,
+  invalid_address_space = 717,
+  invalid_pc = 718,
+  launch_failure = 719,
+  cooperative_launch_too_large = 720,
+  not_permitted = 800,
+  not_supported = 801,
+  capture_unsupported = 900,
+  capture_invalidated = 901,
+  capture_merge = 902,
+  capture_unmatched = 903,
+  capture_unjoined = 904,
+  capture_isolation = 905,
+  capture_implicit = 906,
+  captured_event = 907,
+  graph_update_failure = 910,
+  unknown = 999,
+};
+
+/// Ends a call, which returns `status`.
+struct Failure : std::exception {
+  explicit Failure(Status result) : status(result) {}
+  Status status;
+};
+
+inline void require(bool condition, Status otherwise = Status::invalid_value) {
+  if (!condition) throw Failure(otherwise);
+}
+
+/// What a pointer from the program points to. A null pointer is an invalid value.
+template <class T>
+T& given(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+struct StatusText {
+  Status status;
+  const char* runtime_name;
+  const char* driver_name;  // null if only the runtime has it
+  const char* meaning;
+};
+
+/// Null for a number that Heddle never gives.
+const StatusText* find_status_text(Status status);
+
+/// Which error the report of a fault or a hang amounts to.
+Status status_of_fault(std::string_view report);
+
+/// Tells the user on standard error.
+void tell(std::string_view message);
+
+}  // namespace heddle::cuda

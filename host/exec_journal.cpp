@@ -1,0 +1,55 @@
+#include "host/exec_journal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace heddle {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dim3, x, y, z)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelNeeds, registers, shared_bytes, local_bytes, code_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Occupancy, blocks, limited_by, carveout_kib)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterTotal, sum, max, instances)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchResult, kernel, number, grid, block, dynamic_shared_bytes, needs, occupancy,
+                                   overlapped, counters)
+
+namespace {
+
+/// One write, so that the lines of several processes do not mix. If the file is gone, so is its reader.
+void append_line(const std::string& file, const nlohmann::json& entry) {
+  const std::string line = entry.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  const int descriptor = open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (descriptor < 0) return;
+  const bool written = write(descriptor, line.data(), line.size()) == std::ssize(line);
+  close(descriptor);
+  if (!written) throw std::runtime_error("cannot add a result to " + file);
+}
+
+}  // namespace
+
+void add_to_journal(const std::string& file, const LaunchResult& launch) {
+  LaunchResult brief = launch;
+  if (!launch.cycles) std::erase_if(brief.counters, [](const auto& counter) { return counter.second.sum == 0; });
+  nlohmann::json entry = brief;
+  if (launch.cycles) entry["cycles"] = *launch.cycles;
+  append_line(file, entry);
+}
+
+void add_refusal_to_journal(const std::string& file, const std::string& reason) { append_line(file, reason); }
+
+Journal read_journal(const std::string& file) {
+  Journal journal;
+  std::ifstream in(file);
+  for (std::string line; std::getline(in, line);) {
+    const auto entry = nlohmann::json::parse(line, nullptr, false);
+    if (entry.is_string()) journal.refusals.push_back(entry);
+    if (!entry.is_object()) continue;
+    LaunchResult& launch = journal.launches.emplace_back(entry.get<LaunchResult>());
+    if (entry.contains("cycles")) launch.cycles = entry["cycles"].get<Cycle>();
+  }
+  return journal;
+}
+
+}  // namespace heddle
