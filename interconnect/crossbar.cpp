@@ -216,6 +216,7 @@ void Crossbar::tick(Target& target) {
 
 void Crossbar::pass_request(Client& client, Transaction& request) {
   const Cycle now = clock_.now();
+  prefetch(request);
   if (const auto status = check_line_access(request, layout_.capacity_bytes); status != tlm::TLM_OK_RESPONSE) {
     if (!client.accepts(client)) return;
     request.set_response_status(status);

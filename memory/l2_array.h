@@ -83,7 +83,7 @@ class L2Array {
     }
   }
 
-  void make_newest(Line line) const { move(line, 0); }
+  static void make_newest(Line line) { move(line, 0); }
   void make_oldest(Line line) const { move(line, ways_ - 1); }
 
   /// Gives a clean, idle way to another line, with no sector valid.

@@ -84,10 +84,10 @@ void L2Slice::serve_twin_port() {
   if (twin_->to.send_due()) resume_look_ups();
   while (twin_->to.port.peek() != nullptr) {
     Transaction& response = twin_->to.port.take();
-    if (response.is_read() && typeid(response) == typeid(Transfer)) {
+    if (is_fill(response)) {
       land(static_cast<Transfer&>(response));
     } else {
-      --outstanding_[1];
+      --awaiting_twin_;
       resume_look_ups();
       crossbar_.outlet.post(response);
     }
@@ -96,7 +96,7 @@ void L2Slice::serve_twin_port() {
 
 void L2Slice::acknowledge_invalidations() {
   crossbar_.outlet.post(*twin_->invalidating.pop());
-  --outstanding_[0];
+  --awaiting_memory_;
   resume_look_ups();
   twin_->acknowledge.wake_at(twin_->invalidating.next_cycle());
 }
@@ -107,7 +107,7 @@ L2Slice::Lookup L2Slice::decode(Request request) {
   const AddressMap::Place home = map_.slice_of(line_number);
   L2Array::Set& set = array_.set_of(home.line);
   prefetch(&set, sizeof set);
-  const auto* hints = transaction.get_extension<Hints>();
+  const Hints* hints = is_fill(transaction) ? nullptr : &hints_of(*request.transaction);
   request.sectors = sectors_of(transaction, hints);
   const Hints::Source source = hints != nullptr && !request.from_twin ? hints->source : Hints::Source::other;
   return {.request = request,
@@ -121,9 +121,8 @@ L2Slice::Lookup L2Slice::decode(Request request) {
 /// Looks up at most one request. The two entrances take turns.
 void L2Slice::look_up_stage() {
   const Cycle now = clock_.now();
-  const std::array<Entrance*, 2> entrances{twin_goes_first_ ? &twin_->from : &crossbar_, twin_goes_first_ ? &crossbar_
-                                                                                         : twin_          ? &twin_->from
-                                                                                                          : nullptr};
+  std::array<Entrance*, 2> entrances{&crossbar_, twin_ ? &twin_->from : nullptr};
+  if (twin_goes_first_) std::swap(entrances[0], entrances[1]);
   bool tags_free = next_look_up() <= now;
   Cycle next = never;
   for (Entrance* entrance : entrances) {
@@ -156,7 +155,7 @@ void L2Slice::resume_look_ups() {
 
 void L2Slice::land(Transfer& fill) {
   prefetch(fill.miss, sizeof(Miss));
-  prefetch(fill.set, sizeof(L2Array::Set));
+  for (const HostSpan span : fill.trail) prefetch(span);
   landed_.push_back(&fill);
   fill_stage_.wake_next();
 }
@@ -174,7 +173,7 @@ void L2Slice::data_stage() {
       respond(access.request, access.done, access.response_sectors);
       continue;
     }
-    ++outstanding_[0];
+    ++awaiting_memory_;
     if (twin_->invalidating.empty()) twin_->acknowledge.wake_at(access.done + config_.link_cycles);
     twin_->invalidating.push(access.request.transaction, access.done + config_.link_cycles);
   }

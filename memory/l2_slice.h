@@ -21,7 +21,7 @@ class CopyHolder : public virtual sc_core::sc_interface {
 
 /// Which addresses a slice is the home of. With a twin in the other partition, it also keeps copies of the twin's.
 struct L2SliceRole {
-  AddressMap map{};
+  AddressMap map;
   unsigned index = 0;
   bool has_twin = false;
 };
@@ -81,8 +81,8 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
     void prepare(tlm::tlm_command command, u64 line_address, unsigned run, u8* line_data, bool masked);
 
     Miss* miss = nullptr;
-    L2Array::Set* set = nullptr;
     u8 sectors = 0;
+    std::array<HostSpan, 2> trail{};  // what else handling a fill will touch on the host
     std::array<u8, line_bytes> data;
     std::array<u8, line_bytes> enables;
   };
@@ -120,6 +120,9 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   void serve_memory_port();
   void serve_twin_port();
   void acknowledge_invalidations();
+  static bool is_fill(const Transaction& transaction) {
+    return as_payload(transaction) == nullptr && typeid(transaction) == typeid(Transfer);
+  }
   Lookup decode(Request request);
   void look_up_stage();
   bool look_up(Entrance& entrance);
@@ -146,7 +149,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
 
   Line allocate(L2Array::Set& set, u64 address);
   Miss& miss_of(Line line, bool is_copy);
-  void fetch(Miss& miss, unsigned sectors);
+  void fetch(Miss& miss, unsigned sectors, HostSpan destination = {});
   void on_fill(Transfer& fill);
   void perform(const Request& request, Line line);
   DataAccess modify(const Request& request, Line line);
@@ -177,8 +180,10 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   bool twin_goes_first_ = false;
   unsigned accesses_moved_ = 0;
   std::vector<DataAccess> accesses_;
-  std::vector<Transfer*> landed_;          // fills that act on the next edge
-  std::array<unsigned, 2> outstanding_{};  // requests that wait for memory, and for the twin
+  std::vector<Transfer*> landed_;  // fills that act on the next edge
+  // Two budgets, or twins that had spent theirs on each other could serve neither.
+  unsigned awaiting_memory_ = 0;
+  unsigned awaiting_twin_ = 0;
   const AddressMap map_;
   const unsigned index_;
   const Throttle::Span sector_span_;

@@ -17,6 +17,8 @@ unsigned widen(unsigned sectors, unsigned bytes) {
   return bytes == line_bytes ? all_sectors : sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1;
 }
 
+HostSpan data_of(const Transaction& transaction) { return {transaction.get_data_ptr(), transaction.get_data_length()}; }
+
 }  // namespace
 
 void L2Slice::Transfer::prepare(tlm::tlm_command command, u64 line_address, unsigned run, u8* line_data, bool masked) {
@@ -37,7 +39,7 @@ void L2Slice::Transfer::prepare(tlm::tlm_command command, u64 line_address, unsi
 bool L2Slice::serve_at_home(const Lookup& lookup) {
   const std::optional<Line> line = L2Array::find(*lookup.set, lookup.address());
   if (!line || !is_read_hit(lookup.request, *line)) {
-    if (outstanding_[0] >= config_.miss_entries || memory_.waiting() >= config_.memory_entries) return false;
+    if (awaiting_memory_ >= config_.miss_entries || memory_.waiting() >= config_.memory_entries) return false;
     if (!line && array_.idle_ways(*lookup.set) == 0) return false;
   }
   serve(lookup, line ? *line : allocate(*lookup.set, lookup.address()));
@@ -48,7 +50,7 @@ bool L2Slice::serve_from_copy(const Lookup& lookup) {
   const Request& request = lookup.request;
   const std::optional<Line> line = L2Array::find(*lookup.set, lookup.address());
   if (!line || !is_read_hit(request, *line)) {
-    if (outstanding_[1] >= config_.miss_entries || twin_->to.waiting() >= config_.request_entries) return false;
+    if (awaiting_twin_ >= config_.miss_entries || twin_->to.waiting() >= config_.request_entries) return false;
     if (!line && memory_.waiting() >= config_.memory_entries) return false;
   }
   // A copy never takes a set's last idle way: the twin's requests might wait for it, while it waits for the twin.
@@ -59,7 +61,7 @@ bool L2Slice::serve_from_copy(const Lookup& lookup) {
   }
   count(lookup, 0);
   if (line) array_.forget(*line);
-  ++outstanding_[1];
+  ++awaiting_twin_;
   const unsigned data_sectors = request.kind == Kind::read ? 0 : count_sectors(request.sectors);
   twin_->to.post(*request.transaction, cross_link(clock_.now(), data_sectors));
   return true;
@@ -76,14 +78,16 @@ void L2Slice::serve(const Lookup& lookup, Line line) {
   const unsigned absent = request.kind == Kind::write ? 0 : request.sectors & ~valid;
   if (absent == 0 && !line.is_busy()) {
     count(lookup, valid);
+    prefetch(data_of(*request.transaction));
     perform(request, line);
     return;
   }
   Miss& miss = miss_of(line, !lookup.at_home);
   count(lookup, valid | miss.pending);
-  fetch(miss, widen(absent & ~miss.pending, config_.fill_bytes) & ~valid & ~miss.pending);
+  fetch(miss, widen(absent & ~miss.pending, config_.fill_bytes) & ~valid & ~miss.pending,
+        data_of(*request.transaction));
   miss.waiting.push_back(request);
-  ++outstanding_[miss.is_copy ? 1 : 0];
+  ++(miss.is_copy ? awaiting_twin_ : awaiting_memory_);
 }
 
 void L2Slice::count(const Lookup& lookup, unsigned hit_sectors) {
@@ -128,7 +132,7 @@ L2Slice::Miss& L2Slice::miss_of(Line line, bool is_copy) {
   return miss;
 }
 
-void L2Slice::fetch(Miss& miss, unsigned sectors) {
+void L2Slice::fetch(Miss& miss, unsigned sectors, HostSpan destination) {
   miss.pending |= sectors;
   for (unsigned run = 0; (run = first_run(sectors)) != 0; sectors &= ~run) {
     Transfer& fill = transfers_.take();
@@ -136,7 +140,7 @@ void L2Slice::fetch(Miss& miss, unsigned sectors) {
     if (masked) array_.expand_dirty_bytes(miss.line, TLM_BYTE_DISABLED, fill.enables.data());
     fill.prepare(tlm::TLM_READ_COMMAND, miss.line.address(), run, array_.bytes(miss.line), masked);
     fill.miss = &miss;
-    fill.set = miss.line.set;
+    fill.trail = {HostSpan{miss.line.set, sizeof(L2Array::Set)}, destination};
     if (miss.is_copy) {
       twin_->to.post(fill, cross_link(clock_.now(), 0));
     } else {
@@ -156,7 +160,7 @@ void L2Slice::on_fill(Transfer& fill) {
   }
   auto request = miss.waiting.begin();
   for (; request != miss.waiting.end() && (request->sectors & miss.pending) == 0; ++request) {
-    --outstanding_[miss.is_copy ? 1 : 0];
+    --(miss.is_copy ? awaiting_twin_ : awaiting_memory_);
     if (miss.status == tlm::TLM_OK_RESPONSE) {
       perform(*request, line);
     } else {
@@ -169,7 +173,7 @@ void L2Slice::on_fill(Transfer& fill) {
     line.set->busy &= ~line.bit();
     free_misses_.push_back(&miss);
     if (miss.cleans) {
-      --outstanding_[0];
+      --awaiting_memory_;
       write_back(line);
     }
   }
@@ -222,7 +226,7 @@ void L2Slice::limit_dirty_lines(L2Array::Set& set) {
     Miss& miss = miss_of(array_.oldest(set, partial), false);
     fetch(miss, miss.line.sectors().partial());
     miss.cleans = true;
-    ++outstanding_[0];
+    ++awaiting_memory_;
   }
   const L2Array::Ways dirty = set.dirty & ~set.busy;
   if (static_cast<unsigned>(std::popcount(dirty)) > config_.dirty_ways) write_back(array_.oldest(set, dirty));

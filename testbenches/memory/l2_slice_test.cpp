@@ -34,9 +34,12 @@ struct SliceRig {
 /// One set of 16 ways.
 struct L2SliceTest : Bench {
   L2SliceConfig config{.slice_kib = 2, .hit_cycles = 30};
-  std::optional<SliceRig> rig;
+  std::unique_ptr<SliceRig> rig;
 
-  SliceRig& build() { return rig.emplace("slice", config, clock); }
+  SliceRig& build() {
+    rig = std::make_unique<SliceRig>("slice", config, clock);
+    return *rig;
+  }
 };
 
 TEST_F(L2SliceTest, SecondReadOfASectorHits) {
