@@ -44,8 +44,9 @@ class AddressMap {
     u32 line;  // dense within the unit
   };
 
+  AddressMap() : AddressMap(1) {}
   /// `interleave_lines`, a power of two, is how many consecutive lines stay together.
-  explicit AddressMap(unsigned channels = 1, unsigned slices_per_channel = 1, unsigned interleave_lines = 1)
+  explicit AddressMap(unsigned channels, unsigned slices_per_channel = 1, unsigned interleave_lines = 1)
       : channels_(channels),
         slices_(slices_per_channel),
         slices_per_channel_(slices_per_channel),
