@@ -27,10 +27,12 @@ struct Hints : Extension<Hints> {
   /// The sectors of the line that a read wants or a write touches; 0 for all that the payload spans. The other bytes
   /// of a read may be left as they are.
   u8 sectors = 0;
+  /// Of a local access: the 4-byte words of the line that a read wants, or that a write sets wholly.
+  u32 words = 0;
 
   /// The way back: each switch pushes the port that the request came in by, and pops it for the response.
   u8 hops = 0;
-  std::array<u16, 4> route{};
+  std::array<u16, 6> route{};
 };
 
 /// Read-modify-writes within one line, in the order given. The command is TLM_IGNORE_COMMAND, so that no target

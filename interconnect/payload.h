@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <span>
@@ -101,6 +102,14 @@ struct Carrying : Base {
   T extension;
 };
 
+/// The extension of type T, or null. As with as_payload, the usual carrier is known without TLM's table.
+template <class T>
+T* extension_of(Transaction& transaction) {
+  using Usual = Carrying<T, Transaction>;
+  return &typeid(transaction) == &typeid(Usual) ? &static_cast<Usual&>(transaction).extension
+                                                : transaction.get_extension<T>();
+}
+
 /// The memory manager of one initiator. `release()` on a payload returns it.
 template <class T = Payload>
 class Pool final : public tlm::tlm_mm_interface {
@@ -112,6 +121,7 @@ class Pool final : public tlm::tlm_mm_interface {
     }
     T& payload = *free_.back();
     free_.pop_back();
+    if (!free_.empty()) prefetch(free_.back(), std::min<std::size_t>(sizeof(T), 8 * host_line_bytes));
     payload.acquire();
     return payload;
   }

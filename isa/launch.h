@@ -49,8 +49,10 @@ struct Launch {
 
   bool independent_threads = true;  // the paths of a divergent warp can wait for each other, as from Volta on
   unsigned sm_count = 1;
-  unsigned warps_per_sm = 64;  // %nwarpid
-  double clock_mhz = 1000;     // for %globaltimer and nanosleep
+  std::array<u32, 32> environment{};  // %envreg0 to %envreg31
+  u64 grid_id = 0;                    // %gridid
+  unsigned warps_per_sm = 64;         // %nwarpid
+  double clock_mhz = 1000;            // for %globaltimer and nanosleep
 
   /// Kernel::constants, each spread over a row, so that an operation reads them as it reads registers.
   std::vector<Row> constant_rows;

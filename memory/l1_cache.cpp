@@ -125,7 +125,7 @@ void L1Cache::read(unsigned port, Transaction& request, const Hints& hints) {
   const Line& line = lines_[index];
   const unsigned coming = line.valid | line.pending;
   if (counted) sectors_hit_ += count_sectors(wanted & coming);
-  if ((wanted & ~line.valid) == 0) {
+  if ((wanted & ~line.valid) == 0 || (hints.words != 0 && (hints.words & ~line.local_words) == 0)) {
     answer(port, request, index);
     return;
   }
@@ -146,12 +146,13 @@ void L1Cache::write(const Transaction& request, const Hints& hints) {
     tags_.forget(index);
     index = L1Tags::absent;
   }
-  if (index == L1Tags::absent && policy == allocate && whole != 0) {
+  if (index == L1Tags::absent && policy == allocate && (whole | hints.words) != 0) {
     index = this->allocate(request.get_address(), hints.source);
   }
   if (index == L1Tags::absent) return;
   apply_write(request, bytes_at(index, request.get_address()));
   lines_[index].valid |= whole;
+  lines_[index].local_words |= hints.words;
   tags_.touch(index);
 }
 

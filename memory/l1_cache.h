@@ -59,6 +59,7 @@ class L1Cache : public sc_core::sc_module, private UntimedTarget {
     u8 valid = 0;
     u8 pending = 0;
     Hints::Source source = Hints::Source::other;
+    u32 local_words = 0;                // written by local stores, and so present even where their sector is not
     unsigned waiters = L1Tags::absent;  // the newest, in waiters_
   };
 

@@ -19,6 +19,7 @@ void GpuConfig::describe(Parameters& p) {
   p.group("command_processor", command_processor);
   p.group("gigathread", gigathread);
   p.group("sm", sm);
+  p.group("request_coalescer", request_coalescer);
   p.group("memory", memory);
 }
 
@@ -48,10 +49,11 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuConfig& config)
   unsigned sm = 0;
   for (const unsigned count : config.sms_per_gpc) {
     const std::string gpc_name = "gpc" + std::to_string(gpcs.size());
-    Gpc& gpc = *gpcs.emplace_back(std::make_unique<Gpc>(gpc_name.c_str(), config.sm, sm, count, sm_clock));
+    Gpc& gpc = *gpcs.emplace_back(
+        std::make_unique<Gpc>(gpc_name.c_str(), config.sm, config.request_coalescer, sm, count, sm_clock));
     for (unsigned i = 0; i < count; ++i, ++sm) {
-      connect(gigathread.to_sm(sm), gpc.sm(i).work());
-      gpc.sm(i).memory().socket.bind(memory.from_sm(sm));
+      connect(gigathread.to_sm(sm), gpc.work(i));
+      gpc.memory(i).socket.bind(memory.from_sm(sm));
     }
   }
 }

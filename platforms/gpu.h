@@ -7,6 +7,7 @@
 
 #include "modules/command_processor.h"
 #include "modules/gigathread_engine.h"
+#include "modules/request_coalescer.h"
 #include "modules/sm/sm_config.h"
 #include "platforms/memory_system.h"
 
@@ -20,6 +21,7 @@ struct GpuConfig {
   CommandProcessorConfig command_processor;
   GigaThreadConfig gigathread;
   SmConfig sm;
+  RequestCoalescerConfig request_coalescer;
   MemorySystemConfig memory;
 
   unsigned sm_count() const;

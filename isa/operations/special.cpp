@@ -55,6 +55,11 @@ constexpr Form special_table[] = {
     {"sreg nctaid #x|y|z", Pipe::special, special<[](Reader r) { return r.launch.grid[r.axis]; }>},
     {"sreg warpid", Pipe::special, special<[](Reader r) { return u32{r.warp.slot}; }>},
     {"sreg nwarpid", Pipe::special, special<[](Reader r) { return r.launch.warps_per_sm; }>},
+    {"sreg #envreg0|envreg1|envreg2|envreg3|envreg4|envreg5|envreg6|envreg7|envreg8|envreg9|envreg10|envreg11"
+     "|envreg12|envreg13|envreg14|envreg15|envreg16|envreg17|envreg18|envreg19|envreg20|envreg21"
+     "|envreg22|envreg23|envreg24|envreg25|envreg26|envreg27|envreg28|envreg29|envreg30|envreg31",
+     Pipe::special, special<[](Reader r) { return r.launch.environment[r.axis]; }>},
+    {"sreg gridid", Pipe::special, timer<[](Reader r) { return r.launch.grid_id; }>},
     {"sreg smid", Pipe::special, special<[](Reader r) { return r.warp.block->sm(); }>},
     {"sreg nsmid", Pipe::special, special<[](Reader r) { return r.launch.sm_count; }>},
     {"sreg dynamic_smem_size", Pipe::special, special<[](Reader r) { return r.launch.dynamic_shared_bytes; }>},

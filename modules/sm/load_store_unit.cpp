@@ -136,7 +136,7 @@ void LoadStoreUnit::accept() {
 
 /// Starts an instruction, and returns for how many cycles it takes the pipeline.
 double LoadStoreUnit::begin(unsigned port, Transaction& request) {
-  auto* access = request.get_extension<WarpAccess>();
+  auto* access = extension_of<WarpAccess>(request);
   request.set_response_status(access != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
   switch (access != nullptr ? access->kind : WarpAccess::Kind::block_fence) {
     case WarpAccess::Kind::memory:
@@ -187,7 +187,8 @@ double LoadStoreUnit::begin_memory(unsigned port, Transaction& request, WarpAcce
 }
 
 unsigned LoadStoreUnit::access_shared(WarpAccess& access) {
-  const MemoryOp& op = access.op;
+  MemoryOp op = access.op;
+  op.atomic = in_shared_memory(op.atomic);
   const LaneMask lanes = access.access.shared;
   const LaneAddresses& addresses = access.access.addresses;
   const MemoryView memory{access.shared_memory, 0};
@@ -243,6 +244,8 @@ Payload& LoadStoreUnit::make_request(Job& job, const LineAccess& line, unsigned 
   Payload& request = atomic ? atomics_.take() : lines_.take();
   request.prepare_sectors(command, line.line + u64{word} * line_bytes, line.sectors);
   request.hints.source = source;
+  const bool whole_words = !store || access.op.bytes >= sizeof(u32);
+  if (source == Source::local && whole_words) request.hints.words = line.lanes;  // lane n has word n
   request.hints.caching = line_caching(access.op.caching);
   const auto serial = static_cast<unsigned>(writes_acknowledged_ + write_acknowledged_.size());
   request.tag = std::bit_cast<u64>(Part{line.lanes, word, serial});

@@ -130,7 +130,7 @@ void Partition::take_work() {
   work.send_held();
   while (work[0].peek() != nullptr) {
     Transaction& request = work[0].take();
-    auto* order = request.get_extension<CoreWork>();
+    auto* order = extension_of<CoreWork>(request);
     request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
     if (order != nullptr && order->kind == SmWork::Kind::block) {
       start_warp(request, *order);
@@ -166,13 +166,13 @@ void Partition::start_warp(Transaction& request, CoreWork& order) {
 void Partition::take_responses() {
   while (to_load_store_unit.peek() != nullptr) {
     auto& response = static_cast<AccessPayload&>(to_load_store_unit.take());
-    Context& context = *response.context;
-    const Instruction& instruction = *response.instruction;
+    Context& context = contexts_[response.extension.warp];
+    const Instruction& instruction = *response.extension.instruction;
     const WarpAccess& access = response.extension;
     --context.accesses;
     context.scoreboard.release(instruction.control.write_counter);
     if (access.kind == WarpAccess::Kind::memory) {
-      if (access.op.action == MemoryOp::Action::async_copy) context.copies.complete(response.copy_group);
+      if (access.op.action == MemoryOp::Action::async_copy) context.copies.complete(access.copy_group);
     } else if (access.kind != WarpAccess::Kind::shuffle) {
       context.at_sync = false;
       if (access.kind == WarpAccess::Kind::barrier && !context.given_up) {
@@ -194,13 +194,9 @@ void Partition::issue(Context& context) {
   const Instruction& instruction = context.code[warp.pc];
   const Pipe gate = gate_of(instruction);
 
-  if (context.ready_at < now) {
-    const Stall throttle = gate != Pipe::lsu              ? Stall::math_pipe_throttle
-                           : goes_through_l1(instruction) ? Stall::lg_throttle
-                                                          : Stall::mio_throttle;
-    delay(context, throttle, scheduler_.pipe_free_at(gate));
-    delay(context, Stall::not_selected, now);
-  }
+  recent_issues_ = (now - last_issue_ < 64 ? recent_issues_ << (now - last_issue_) : 0) | 1;
+  last_issue_ = now;
+  if (context.ready_at < now) count_wait_for_issue(context, instruction, gate);
   ++instructions_;
   thread_instructions_ += std::popcount(warp.active);
   scheduler_.issued(context.number);
@@ -225,6 +221,21 @@ void Partition::issue(Context& context) {
     return;
   }
   prepare(context);
+}
+
+/// A ready warp was passed over in the cycles in which another issued, and waited for its pipe in the rest.
+void Partition::count_wait_for_issue(Context& context, const Instruction& instruction, Pipe gate) {
+  const Cycle now = tick_.now();
+  if (gate == Pipe::lsu) {
+    delay(context, goes_through_l1(instruction) ? Stall::lg_throttle : Stall::mio_throttle,
+          scheduler_.pipe_free_at(gate));
+  } else {
+    const Cycle waited = now - context.ready_at;
+    const Cycle sampled = std::min<Cycle>(waited, 63);
+    const Cycle idle = sampled - std::popcount(recent_issues_ >> 1 << (64 - sampled));
+    delay(context, Stall::math_pipe_throttle, context.ready_at + (waited == sampled ? idle : waited * idle / 63));
+  }
+  delay(context, Stall::not_selected, now);
 }
 
 void Partition::occupy_pipe(const Instruction& instruction, Pipe pipe) {
@@ -319,7 +330,7 @@ void Partition::send_memory(Context& context, const Instruction& instruction, La
   access.result_rows = has_result ? result.rows : 0;
   access.shared_memory = warp.block->shared_memory().data();
   if (copies) {
-    payload.copy_group = context.copies.add();
+    access.copy_group = context.copies.add();
   } else {
     copy_rows(warp, instruction.sources[1], access.data.data());
     copy_rows(warp, instruction.sources[2], &access.data[2]);
@@ -331,8 +342,8 @@ Partition::AccessPayload& Partition::new_access(Context& context, const Instruct
                                                 LaneMask lanes) {
   AccessPayload& payload = accesses_.take();
   payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  payload.context = &context;
-  payload.instruction = &instruction;
+  payload.extension.warp = context.number;
+  payload.extension.instruction = &instruction;
   payload.extension.kind = kind;
   payload.extension.lanes = lanes;
   payload.extension.trail = {{{&context, 3 * host_line_bytes}, {context.warp, 2 * host_line_bytes}}};
@@ -340,9 +351,10 @@ Partition::AccessPayload& Partition::new_access(Context& context, const Instruct
 }
 
 void Partition::send(AccessPayload& payload) {
-  Context& context = *payload.context;
+  Context& context = contexts_[payload.extension.warp];
+  const Instruction& instruction = *payload.extension.instruction;
   ++context.accesses;
-  context.scoreboard.hold(payload.instruction->control.write_counter, goes_through_l1(*payload.instruction));
+  context.scoreboard.hold(instruction.control.write_counter, goes_through_l1(instruction));
   to_load_store_unit.send(payload);
   if (!to_load_store_unit.can_send()) scheduler_.pipe_free_at(Pipe::lsu) = never;
 }

@@ -65,12 +65,7 @@ class Partition : public sc_core::sc_module, private UntimedTarget {
     ResidentBlock* resident = nullptr;
     Cycle started = 0;
   };
-  struct IssuedAccess : Transaction {
-    Context* context = nullptr;
-    const Instruction* instruction = nullptr;
-    unsigned copy_group = 0;
-  };
-  using AccessPayload = Carrying<WarpAccess, IssuedAccess>;
+  using AccessPayload = Carrying<WarpAccess, Transaction>;
 
   static void prefetch_operands(const Context& context);
   void tick();
@@ -78,6 +73,7 @@ class Partition : public sc_core::sc_module, private UntimedTarget {
   void start_warp(Transaction& request, CoreWork& order);
   void take_responses();
   void issue(Context& context);
+  void count_wait_for_issue(Context& context, const Instruction& instruction, Pipe gate);
   void occupy_pipe(const Instruction& instruction, Pipe pipe);
   void execute(Context& context, const Instruction& instruction, LaneMask lanes);
   void execute_flow(Context& context, const Instruction& instruction, LaneMask lanes);
@@ -96,6 +92,8 @@ class Partition : public sc_core::sc_module, private UntimedTarget {
 
   Sleeper tick_;
   Cycle issue_from_ = 0;
+  Cycle last_issue_ = 0;
+  u64 recent_issues_ = 0;  // bit n: an instruction issued n cycles before last_issue_
   WarpScheduler scheduler_;
   std::vector<Context> contexts_;
   const PartitionConfig config_;

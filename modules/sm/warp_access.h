@@ -24,6 +24,11 @@ struct WarpAccess : Extension<WarpAccess> {
   Row* results = nullptr;
   u8* shared_memory = nullptr;
   std::array<HostSpan, 2> trail{};  // what the response will touch on the host
+  // For the partition's own use.
+  const Instruction* instruction = nullptr;
+  unsigned warp = 0;
+  unsigned copy_group = 0;
+
   /// Local and constant lanes hold device addresses here. Those of local lanes are of the first word; the next word
   /// of each lane lies one line further on.
   Access access;

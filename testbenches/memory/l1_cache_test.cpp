@@ -120,6 +120,23 @@ TEST_F(L1CacheTest, SharedMemoryIsCarvedOutOfItsCapacity) {
   EXPECT_EQ(memory.reads(), 16U + 32);
 }
 
+TEST_F(L1CacheTest, ALocalWordThatWasWrittenHitsButItsNeighbourDoesNot) {
+  build();
+  memory.store<u32>(4, 7);
+  Hints local;
+  local.source = Hints::Source::local;
+  local.words = 0b01;
+  core.post_write(0, std::array<u8, 4>{9}, local);
+  const auto& written = core.post_read(0, 4, local);
+  local.words = 0b10;
+  const auto& neighbour = core.post_read(4, 4, local);
+  core.finish();
+
+  EXPECT_EQ(written.value<u32>(), 9U);
+  EXPECT_EQ(written.latency(), config.hit_cycles);
+  EXPECT_EQ(neighbour.value<u32>(), 7U);
+}
+
 TEST_F(L1CacheTest, ErrorsComeBack) {
   build();
   const auto& beyond = core.post_read(u64{1} << 40, 4);

@@ -17,9 +17,9 @@ struct LoneSm {
   static constexpr unsigned index = 5;
 
   explicit LoneSm(const SmConfig& config = {}, const FixedLatencyMemory::Options& options = {})
-      : gpc("gpc", config, index, 1, clock), memory("memory", clock, options) {
-    connect(engine.out, gpc.sm(0).work());
-    connect(gpc.sm(0).memory(), memory.in);
+      : gpc("gpc", config, {}, index, 1, clock), memory("memory", clock, options) {
+    connect(engine.out, gpc.work(0));
+    connect(gpc.memory(0), memory.in);
   }
 
   SmWork& post(SmWork::Kind kind, const Launch& launch, Cycle not_before = 0) {

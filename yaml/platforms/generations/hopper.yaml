@@ -6,6 +6,9 @@ command_processor:
 gigathread:
   block_interval_cycles: 1.19
   completion_cycles: 80
+request_coalescer:          # estimates, from the L2 sectors read when all SMs read the same data
+  sms: 6
+  window_cycles: 100
 sm:
   partitions: 4
   warps: 64
@@ -74,4 +77,4 @@ sm:
   tlb:                      # estimates: a chase over 1 GiB shows no miss
     level1: {pages: 16, page_kib: 32768, miss_cycles: 20}
     level2: {pages: 2048, page_kib: 32768, miss_cycles: 600, starts_warm: true}
-  link: {inbound_cycles: 116, outbound_cycles: 4, credit_entries: 160}
+  link: {inbound_cycles: 116, outbound_cycles: 2, credit_entries: 160}

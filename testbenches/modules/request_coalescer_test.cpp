@@ -1,0 +1,53 @@
+#include "modules/request_coalescer.h"
+
+#include "testbenches/kit/bench.h"
+#include "testbenches/kit/fixed_latency_memory.h"
+#include "testbenches/kit/requester.h"
+
+namespace heddle {
+namespace {
+
+/// Each SM's way into the crossbar ends in a memory of its own, so a value tells whose request brought it.
+struct RequestCoalescerTest : Bench {
+  RequestCoalescerTest() {
+    connect(first.out, coalescer.from_sm(0));
+    connect(second.out, coalescer.from_sm(1));
+    connect(coalescer.to_crossbar(0), first_memory.in);
+    connect(coalescer.to_crossbar(1), second_memory.in);
+    first_memory.store<u32>(64, 1);
+    second_memory.store<u32>(64, 2);
+  }
+
+  u32 second_reads_after(Cycle cycles, unsigned first_bytes = line_bytes) {
+    first.post_read(0, first_bytes);
+    later.prepare(tlm::TLM_READ_COMMAND, 64, sector_bytes);
+    const auto& record = second.post(later, 1 + cycles);
+    second.finish();
+    return record.value<u32>();
+  }
+
+  RequestCoalescerConfig config{.window_cycles = 20};
+  Requester first{"first", clock};
+  Requester second{"second", clock};
+  RequestCoalescer coalescer{"coalescer", config, 2, clock};
+  FixedLatencyMemory first_memory{"first_memory", clock, {}};
+  FixedLatencyMemory second_memory{"second_memory", clock, {}};
+  Payload later;
+};
+
+TEST_F(RequestCoalescerTest, AReadWithinTheWindowSharesTheResponse) {
+  EXPECT_EQ(second_reads_after(config.window_cycles - 1), 1U);
+  EXPECT_EQ(second_memory.reads(), 0U);
+}
+
+TEST_F(RequestCoalescerTest, ALaterReadGoesItsOwnWay) { EXPECT_EQ(second_reads_after(config.window_cycles), 2U); }
+
+TEST_F(RequestCoalescerTest, SoDoesOneForOtherSectors) { EXPECT_EQ(second_reads_after(5, 2 * sector_bytes), 2U); }
+
+TEST_F(RequestCoalescerTest, AnSmSeesItsOwnWrite) {
+  second.post_write<u32>(64, 3);
+  EXPECT_EQ(second_reads_after(5), 3U);
+}
+
+}  // namespace
+}  // namespace heddle
