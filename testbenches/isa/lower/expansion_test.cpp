@@ -26,12 +26,10 @@ std::vector<u32> awkward_words(unsigned seed) {
 template <class T>
 void expect_as_on_host(std::string_view spelling, std::optional<T> (*expected)(T, T)) {
   const bool is_unary = spelling.starts_with("sqrt") || spelling.starts_with("rcp");
+  const std::string file = sizeof(T) == 8 ? "d" : "r";
   Compiled compiled{
       fmt::format("ld.global.v2.b{0} {{{1}0, {1}1}}, [own]; {2} {1}2, {1}0{3}; st.global.b{0} [own+16], {1}2;",
-                  8 * sizeof(T), sizeof(T) == 8 ? 'd' : 'r', spelling,
-                  is_unary         ? ""
-                  : sizeof(T) == 8 ? ", d1"
-                                   : ", r1")};
+                  8 * sizeof(T), file, spelling, is_unary ? "" : ", " + file + "1")};
   for (unsigned seed = 0; seed < 8; ++seed) {
     const std::vector<u32> buffer = compiled.run(awkward_words(seed));
     for (std::size_t own = 0; own < buffer.size(); own += Compiled::thread_words) {

@@ -102,8 +102,7 @@ class Generator {
     std::string ptx;
     std::vector<Piece> pieces;
     for (unsigned i = 0; i < length; ++i) {
-      const unsigned kind = below(depth < 3 ? 12 : 8);
-      pieces.push_back(kind < 6 ? assignment() : kind < 8 ? access() : kind < 10 ? choice(depth) : loop(depth));
+      pieces.push_back(statement(depth));
       ptx += pieces.back().ptx + "\n";
     }
     return {ptx, [pieces](ThreadState& s) {
@@ -111,6 +110,11 @@ class Generator {
                 if (!s.has_exited) piece.run(s);
               }
             }};
+  }
+
+  Piece statement(unsigned depth) {
+    if (depth < 3 && below(3) == 0) return below(2) == 0 ? choice(depth) : loop(depth);
+    return below(4) == 0 ? access() : assignment();
   }
 
   Piece assignment() {
@@ -165,8 +169,10 @@ class Generator {
     const unsigned label = labels_++;
     const s32 step = std::array{1, 3, -1, -4}[below(4)];
     const bool is_signed = below(2) == 0;
-    const u32 bound = (is_signed ? 0x80000000 : 0) + (below(2) == 0 ? 0x40000000 : step > 0 ? ~0U : 0);
-    const std::string_view relation = below(3) == 0 ? "ne" : step > 0 ? "lt" : "gt";
+    const u32 edge = step > 0 ? ~0U : 0;
+    const u32 bound = (is_signed ? 0x80000000 : 0) + (below(2) == 0 ? 0x40000000 : edge);
+    const std::string_view order = step > 0 ? "lt" : "gt";
+    const std::string_view relation = below(3) == 0 ? "ne" : order;
     const Piece body = sequence(depth + 1, 1 + below(3));
     return {
         fmt::format("rem.u32 r90, r{0}, 11; add.s32 r90, r90, 1; mad.lo.s32 r6{1}, r90, {2}, {3}; loop{4}:\n{5}"
