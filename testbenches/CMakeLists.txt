@@ -8,17 +8,19 @@ target_link_libraries(heddle_testbench PUBLIC heddle_interconnect GTest::gtest G
 target_compile_definitions(heddle_testbench PUBLIC HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The tests are laid out like the source: one program for each folder.
-foreach(folder support isa interconnect memory modules platforms host)
+foreach(folder support isa interconnect memory modules platforms host cuda)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests ${sources})
     target_compile_options(${folder}_tests PRIVATE -O0)
-    target_link_libraries(${folder}_tests PRIVATE heddle_testbench heddle_${folder})
+    target_link_libraries(${folder}_tests PRIVATE heddle_testbench heddle_${folder} ${CMAKE_DL_LIBS})
     gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
   endif()
 endforeach()
-target_compile_definitions(host_tests PRIVATE HEDDLE_COMMAND="$<TARGET_FILE:heddle>")
-add_dependencies(host_tests heddle)
+foreach(tests host_tests cuda_tests)
+  target_compile_definitions(${tests} PRIVATE HEDDLE_COMMAND="$<TARGET_FILE:heddle>" HEDDLE_LIBRARY_DIR="${cuda_folder}")
+  add_dependencies(${tests} heddle)
+endforeach()
 
 # Each file of fuzz/ is a libFuzzer program. They need clang, and "fuzzer-no-link" in HEDDLE_SANITIZE.
 if(HEDDLE_SANITIZE MATCHES "fuzzer")

@@ -27,5 +27,25 @@ TEST(DeviceHeapTest, PrivateMemoryIsNotMappedAndTakesFromTheSameCapacity) {
   EXPECT_THAT([&] { heap.allocate_private(4 << 20); }, is_refused_with("out of device memory"));
 }
 
+TEST(DeviceHeapTest, FreedNeighboursMerge) {
+  DeviceHeap heap(64 << 20);
+  const u64 all = heap.free_bytes();
+  const std::array starts{heap.allocate(10 << 20), heap.allocate(100), heap.allocate(30 << 20),
+                          heap.allocate_private(5 << 20).start};
+  for (const unsigned i : {2, 0, 3, 1}) heap.free(starts.at(i));
+  EXPECT_EQ(heap.free_bytes(), all);
+  EXPECT_EQ(heap.allocate(all - DeviceHeap::guard_bytes), starts[0]);
+}
+
+TEST(DeviceHeapTest, AllocationsAvoidWhatIsWithheldOrPlaced) {
+  DeviceHeap heap(64 << 20);
+  heap.withhold({4 << 20, 2 << 20});
+  heap.allocate_at({8 << 20, 1000});
+  EXPECT_EQ(heap.allocate(1 << 20), 2U << 20);
+  EXPECT_EQ(heap.allocate(1 << 20), 6U << 20);
+  EXPECT_GT(heap.allocate(1 << 20), 8U << 20);
+  EXPECT_THAT([&] { heap.allocate_at({8 << 20, 1}); }, is_refused_with("cannot be placed at 0x800000"));
+}
+
 }  // namespace
 }  // namespace heddle

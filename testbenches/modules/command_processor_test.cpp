@@ -23,10 +23,10 @@ constexpr std::string_view storing_kernel = R"(.version 7.0
 
 /// Answers each grid after a fixed time.
 struct EngineStandIn : sc_core::sc_module, UntimedTarget {
-  static constexpr unsigned grid_cycles = 500;
+  static constexpr unsigned grid_cycles = 5000;
 
   EngineStandIn(const sc_core::sc_module_name& name, Clock& clock)
-      : sc_module(name), in("in", Sleeper(clock, [this] { answer(); }), {.latency_cycles = grid_cycles}, *this) {}
+      : sc_module(name), in("in", Sleeper(clock, [this] { answer(); }), {.entries = 4, .latency_cycles = grid_cycles}, *this) {}
 
   void answer() {
     if (in.peek() == nullptr) return;
@@ -182,6 +182,22 @@ TEST_F(CommandProcessorTest, OneDoorbellRunsSeveralCommandsInOrderAroundTheRing)
   for (unsigned i = 0; i < slots; ++i) EXPECT_EQ(engine.grids[i].launch->grid.x, i + 1);
 }
 
+TEST_F(CommandProcessorTest, GridStartsBesideAnotherUnlessItsSpeedDiffers) {
+  LaunchCommand command = launch_command();
+  const u64 before = submitted;
+  enqueue(command);
+  enqueue(command);
+  command.flags = LaunchCommand::functional;
+  enqueue(command);
+  set(HostRegister::doorbell, submitted);
+
+  sc_core::sc_start(clock.duration(EngineStandIn::grid_cycles));
+  EXPECT_EQ(get(HostRegister::started), before + 2);
+  EXPECT_EQ(get(HostRegister::completed), before);
+  ring();
+  EXPECT_EQ(get(HostRegister::completed), before + 3);
+}
+
 TEST_F(CommandProcessorTest, InterruptFollowsStatusAndEnable) {
   load_kernel();
   EXPECT_EQ(get(HostRegister::interrupt_status), interrupt_completed);
@@ -203,7 +219,7 @@ TEST_F(CommandProcessorTest, FaultReportIsCutToTheReplyArea) {
   EXPECT_EQ(run(command).status, Reply::Status::faulted);
   EXPECT_EQ(message(), std::string(reply_area.bytes - sizeof(Reply), 'x'));
   EXPECT_EQ(memory.load<u8>(reply_area.start + reply_area.bytes), 0);
-  EXPECT_EQ(get(HostRegister::interrupt_status), interrupt_completed | interrupt_failed);
+  EXPECT_EQ(get(HostRegister::interrupt_status), interrupt_started | interrupt_completed | interrupt_failed);
 }
 
 TEST_F(CommandProcessorTest, BadCommandsAreRefusedAndTheQueueGoesOn) {

@@ -1,0 +1,141 @@
+// Builds CUDA programs with nvcc, or with the compiler that HEDDLE_NVCC names, and runs them under `heddle exec`.
+#include "testbenches/host/command_bench.h"
+
+namespace heddle {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::string_view small_program = R"(
+#include <cstdio>
+struct Span { int* values; int count; };
+__constant__ int step;
+__device__ int offset = 5;
+__global__ void fill(Span span) { if (threadIdx.x < span.count) span.values[threadIdx.x] = threadIdx.x * step + offset; }
+__global__ void square(int** table) { int& value = table[0][threadIdx.x]; value *= value; }
+int main() {
+  int *values, **table, three = 3, last = 0;
+  cudaMalloc(&values, 8 * sizeof(int));
+  cudaMalloc(&table, sizeof values);
+  int* half = values + 4;
+  cudaMemcpy(table, &half, sizeof half, cudaMemcpyHostToDevice);
+  cudaMemcpyToSymbol(step, &three, sizeof three);
+  for (int i = 0; i < 2; ++i) fill<<<1, 32>>>({values, 8});
+  square<<<1, 4>>>(table);
+  cudaMemcpy(&last, values + 7, sizeof last, cudaMemcpyDeviceToHost);
+  std::printf("%d\n", last);
+}
+)";
+
+struct CudaProgramTest : CommandBench {
+  static constexpr const char* usual_flags = "-arch=compute_80 -cudart shared";
+
+  static std::string nvcc() {
+    const char* chosen = std::getenv("HEDDLE_NVCC");
+    return chosen != nullptr ? chosen : "nvcc";
+  }
+
+  bool shell(const std::string& line) const {
+    return std::system(fmt::format("cd '{}' && ({}) >log.txt 2>&1", folder.path().string(), line).c_str()) == 0;
+  }
+
+  void SetUp() override {
+#ifdef __SANITIZE_ADDRESS__
+    GTEST_SKIP() << "nvcc's programs cannot load sanitized libraries";
+#endif
+    if (!shell(nvcc() + " --version")) GTEST_SKIP() << "there is no nvcc";
+    std::filesystem::copy(HEDDLE_SOURCE_DIR "/testbenches/cuda/programs", folder.path());
+    folder.write("small.cu", small_program);
+  }
+
+  void build(const std::string& name, const std::string& flags = usual_flags) const {
+    if (!shell(fmt::format("{} -std=c++17 -w {} {}.cu -o app", nvcc(), flags, name))) {
+      throw std::runtime_error(folder.read("log.txt"));
+    }
+  }
+
+  Outcome exec(const std::string& options = "") const {
+    return heddle(fmt::format("exec --platform h100 --json run.json {} -- ./app", options));
+  }
+
+  nlohmann::json launches() const { return nlohmann::json::parse(folder.read("run.json"))["launches"]; }
+
+  void expect_to_pass(const std::string& name, const std::string& printed = "", const std::string& said = "") const {
+    build(name);
+    for (const char* options : {"--functional", ""}) {
+      EXPECT_THAT(exec(options), testing::FieldsAre(0, printed, HasSubstr(said))) << options;
+    }
+  }
+};
+
+TEST_F(CudaProgramTest, ThrustAndCub) { expect_to_pass("algorithms"); }
+TEST_F(CudaProgramTest, ThreadsThatWaitForEachOther) { expect_to_pass("cooperation"); }
+TEST_F(CudaProgramTest, RuntimeCalls) { expect_to_pass("runtime"); }
+
+TEST_F(CudaProgramTest, DeviceLibraryPrintsWhatSiliconPrints) {
+  expect_to_pass("library", folder.read("library.txt"),
+                 "void insist(int): block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < limit` failed.\n");
+}
+
+TEST_F(CudaProgramTest, WayOfBuildingChangesNeitherResultNorCycles) {
+  build("small", "-arch=sm_80 -cudart shared");
+  ASSERT_EQ(exec().out, "676\n");
+  const nlohmann::json plain = launches();
+  for (const char* flags : {"-lineinfo", "-Xfatbin=-compress=false", "--default-stream per-thread",
+                            "-Xlinker=--disable-new-dtags,-rpath=/usr/local/cuda/lib64"}) {
+    build("small", fmt::format("{} {}", usual_flags, flags));
+    EXPECT_EQ(exec().out, "676\n") << flags;
+    EXPECT_EQ(launches(), plain) << flags;
+  }
+  for (const char* flags : {"-rdc=true", "-G"}) {
+    build("small", fmt::format("-arch=sm_80 -cudart shared {}", flags));
+    EXPECT_EQ(exec().out, "676\n") << flags;
+  }
+}
+
+TEST_F(CudaProgramTest, TimedPicksLaunchesByNameOrNumber) {
+  build("small");
+  const auto timed_by = [&](const std::string& options) {
+    EXPECT_EQ(exec(options).out, "676\n");
+    std::vector<int> numbers;
+    for (const auto& launch : launches()) {
+      if (launch.contains("cycles")) numbers.push_back(launch["number"]);
+    }
+    return numbers;
+  };
+  EXPECT_THAT(timed_by(""), testing::ElementsAre(0, 1, 2));
+  EXPECT_THAT(timed_by("--timed fill"), testing::ElementsAre(0, 1));
+  EXPECT_THAT(timed_by("--timed 0 --timed square"), testing::ElementsAre(0, 2));
+}
+
+TEST_F(CudaProgramTest, CapturedLaunchesRunWithoutTheProgram) {
+  build("small");
+  ASSERT_EQ(exec("--capture captured --timed 0,2").status, 0);
+  run("captured/0000-fill/workload.yaml", "--platform v100");
+  EXPECT_THAT(dumped<int>("buffer0"), testing::ElementsAre(5, 8, 11, 14, 17, 20, 23, 26));
+  run("captured/0002-square/workload.yaml", "--platform h100");
+  EXPECT_THAT(dumped<int>("buffer2"), testing::ElementsAre(5, 8, 11, 14, 289, 400, 529, 676));
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "captured/0001-fill"));
+}
+
+TEST_F(CudaProgramTest, ProgramThatCannotRunIsToldHowToRebuild) {
+  build("small", "-arch=compute_80");
+  EXPECT_THAT(exec(), testing::FieldsAre(2, "", HasSubstr("-cudart shared")));
+  EXPECT_THAT(heddle("exec --platform h100 -- sh -c ./app"), testing::FieldsAre(2, "0\n", HasSubstr("-cudart shared")));
+  build("small", "-gencode arch=compute_80,code=sm_80 -cudart shared");
+  EXPECT_THAT(exec(), testing::FieldsAre(2, "0\n", HasSubstr("code=compute_80")));
+}
+
+TEST_F(CudaProgramTest, EveryFunctionOfTheToolkitsRuntimeLinks) {
+  build("small");
+  const std::string found = "nm -D --defined-only --format=just-symbols";
+  ASSERT_TRUE(
+      shell(fmt::format(R"(real=$(LD_LIBRARY_PATH=$(dirname $(readlink -f $(which {0})))/../lib:$LD_LIBRARY_PATH \
+    ldd app | grep -o '/[^ ]*libcudart[^ ]*') && {1} $real | grep '^_*cuda' | sort >real.txt && test -s real.txt &&
+    {1} {2}/$(basename $real) | sort | comm -23 real.txt -)",
+                        nvcc(), found, HEDDLE_LIBRARY_DIR)));
+  EXPECT_EQ(folder.read("log.txt"), "");
+}
+
+}  // namespace
+}  // namespace heddle
