@@ -22,7 +22,8 @@ void L2SliceConfig::describe(Parameters& p) {
   p.add("miss_entries", miss_entries, depth, "requests that may wait for DRAM, and as many for the other partition");
   p.add("memory_entries", memory_entries, depth, "requests that may wait to leave for DRAM before misses stall");
   p.add("link_cycles", link_cycles, {1, 2000}, "L2 cycles to the other partition and back");
-  p.add("link_bytes_per_cycle", link_bytes_per_cycle, {1, 1024}, "bandwidth from a slice to its twin");
+  p.add("link_bytes_per_cycle", link_bytes_per_cycle, {1, 1024},
+        "bandwidth from a slice to its twin, of requests and of responses");
   p.add("link_header_bytes", link_header_bytes, {0, 128}, "what a packet takes of that link besides its data");
   p.require(
       {"fill_bytes"}, [this] { return std::has_single_bit(fill_bytes); }, "a fill is 32, 64 or 128 bytes");

@@ -202,7 +202,8 @@ void L2Slice::finish_with(Line line) {
 
 void L2Slice::respond(const Request& request, Cycle due, unsigned data_sectors) {
   if (request.from_twin) {
-    twin_->from.outlet.post(*request.transaction, cross_link(due, data_sectors) + config_.link_cycles);
+    twin_->from.outlet.post(*request.transaction,
+                            cross_link(twin_->response_wire, due, data_sectors) + config_.link_cycles);
   } else {
     crossbar_.outlet.post(*request.transaction, due);
   }
@@ -214,8 +215,8 @@ Cycle L2Slice::occupy(Throttle::Span span) {
   return start;
 }
 
-Cycle L2Slice::cross_link(Cycle earliest, unsigned data_sectors) {
-  return twin_->wire.book(earliest, link_header_span_ + data_sectors * link_sector_span_);
+Cycle L2Slice::cross_link(Throttle& wire, Cycle earliest, unsigned data_sectors) const {
+  return wire.book(earliest, link_header_span_ + data_sectors * link_sector_span_);
 }
 
 }  // namespace heddle

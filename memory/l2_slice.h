@@ -107,7 +107,8 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   struct TwinLink {
     explicit TwinLink(L2Slice& slice);
 
-    Throttle wire;  // towards the twin, for requests and responses alike
+    Throttle request_wire;
+    Throttle response_wire;
     Entrance from;
     Outlet<InitiatorPort> to;
     Sleeper acknowledge;
@@ -136,7 +137,7 @@ class L2Slice : public sc_core::sc_module, public CopyHolder, private UntimedTar
   void finish_with(Line line);
   void respond(const Request& request, Cycle due, unsigned data_sectors);
   Cycle occupy(Throttle::Span span);
-  Cycle cross_link(Cycle earliest, unsigned data_sectors);
+  Cycle cross_link(Throttle& wire, Cycle earliest, unsigned data_sectors) const;
 
   // What a request does to the cache, in l2_slice_policy.cpp.
   bool serve_at_home(const Lookup& lookup);

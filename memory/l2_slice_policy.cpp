@@ -63,7 +63,7 @@ bool L2Slice::serve_from_copy(const Lookup& lookup) {
   if (line) array_.forget(*line);
   ++awaiting_twin_;
   const unsigned data_sectors = request.kind == Kind::read ? 0 : count_sectors(request.sectors);
-  twin_->to.post(*request.transaction, cross_link(clock_.now(), data_sectors));
+  twin_->to.post(*request.transaction, cross_link(twin_->request_wire, clock_.now(), data_sectors));
   return true;
 }
 
@@ -142,7 +142,7 @@ void L2Slice::fetch(Miss& miss, unsigned sectors, HostSpan destination) {
     fill.miss = &miss;
     fill.trail = {HostSpan{miss.line.set, sizeof(L2Array::Set)}, destination};
     if (miss.is_copy) {
-      twin_->to.post(fill, cross_link(clock_.now(), 0));
+      twin_->to.post(fill, cross_link(twin_->request_wire, clock_.now(), 0));
     } else {
       memory_.post(fill);
     }

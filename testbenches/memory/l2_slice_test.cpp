@@ -213,6 +213,15 @@ TEST_F(L2TwinTest, OnlyTheFirstFarReadCrossesTheLink) {
   EXPECT_TRUE(far.dram.seen().empty());
 }
 
+TEST_F(L2TwinTest, FarWritesFlowAtTheBandwidthOfTheLink) {
+  const std::array<u8, line_bytes> line{};
+  const auto& first = far.sm.post_write(address, line);
+  for (unsigned i = 0; i < 100; ++i) far.sm.post_write(address, line);
+  far.sm.finish();
+  EXPECT_NEAR(far.sm.last().answered - first.answered,
+              100 * (line_bytes + config.link_header_bytes) / config.link_bytes_per_cycle, 1);
+}
+
 TEST_F(L2TwinTest, AWriteAtHomeIsAcknowledgedAfterTheCopyIsGone) {
   far.sm.read<u32>(address);
   home.sm.write<u32>(address, 7);

@@ -29,8 +29,8 @@ memory:
     ways: 16 # estimate
     bytes_per_cycle: 64 # NVIDIA's figure for the A100
     hit_cycles: 3 # the rest of a hit is in the crossbar's latency
-    link_bytes_per_cycle: 24 # estimate
     link_cycles: 175 # fitted, as are the rest
+    link_bytes_per_cycle: 19
     fill_bytes: 64
     partial_write_cycles: 1.6
     atomic_cycles: 1.25
