@@ -110,6 +110,9 @@ std::shared_ptr<const Launch> Firmware::prepare(const LaunchCommand& command) co
   launch->code_address = command.code_address;
   launch->local_address = command.local_address;
   launch->mapped = read_all<std::vector<AddressRange>>(command.mapped);
+  // This is where the code of cooperative groups looks.
+  launch->environment[1] = command.workspace_address >> 32;
+  launch->environment[2] = static_cast<u32>(command.workspace_address);
   launch->independent_threads = chip_.target.instructions.independent_threads;
   launch->sm_count = chip_.sm_count;
   launch->clock_mhz = chip_.clock_mhz;

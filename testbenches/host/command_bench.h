@@ -21,6 +21,10 @@ struct CommandBench : testing::Test {
     int status;
     std::string out;
     std::string error;
+
+    friend std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+      return stream << "status " << outcome.status << "\n" << outcome.out << outcome.error;
+    }
   };
 
   ScratchFolder folder;

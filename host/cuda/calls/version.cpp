@@ -15,11 +15,16 @@ void get_properties(Process& process, u8* properties, int device) {
   known.describe(&given(properties), cuda_major);
 }
 
+[[maybe_unused]] void refuse_old_properties(Process& process) {
+  process.unsupported("cudaGetDeviceProperties with the structure of CUDA 11");
+}
+
 }  // namespace
 
 HEDDLE_CALL(cudaRuntimeGetVersion, get_runtime_version)
 #if HEDDLE_CUDA_MAJOR == 12
 HEDDLE_CALL(cudaGetDeviceProperties_v2, get_properties)
+HEDDLE_CALL(cudaGetDeviceProperties, refuse_old_properties)
 #else
 HEDDLE_CALL(cudaGetDeviceProperties, get_properties)
 #endif
