@@ -72,7 +72,7 @@ void L2Slice::serve(const Lookup& lookup, Line line) {
   if (lookup.caching == Hints::Caching::evict_first || lookup.caching == Hints::Caching::no_allocate) {
     array_.make_oldest(line);
   } else {
-    array_.make_newest(line);
+    L2Array::make_newest(line);
   }
   const unsigned valid = line.sectors().valid;
   const unsigned absent = request.kind == Kind::write ? 0 : request.sectors & ~valid;
