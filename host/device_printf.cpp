@@ -61,8 +61,11 @@ std::string convert(RecordReader& reader) {
     }
     if (c == '*') {
       const int given = static_cast<int>(reader.value());
-      layout =
-          given < 0 && layout.ends_with('.') ? layout.substr(0, layout.size() - 1) : layout + std::to_string(given);
+      if (given < 0 && layout.ends_with('.')) {
+        layout.pop_back();
+      } else {
+        layout += std::to_string(given);
+      }
     } else if (is_among(c, "hl")) {
       length += c;
     } else if (is_among(c, "-+ #0123456789.")) {

@@ -55,7 +55,11 @@ void LaunchFilter::add_numbers(const std::string& list) {
     at = end;
     return value;
   };
-  const auto accept = [&](char wanted) { return *at == wanted && ++at != nullptr; };
+  const auto accept = [&](char wanted) {
+    const bool found = *at == wanted;
+    if (found) ++at;
+    return found;
+  };
   do {
     const u64 first = number();
     numbers_.emplace_back(first, accept('-') ? number() : first);
@@ -95,10 +99,10 @@ std::string bare_kernel_name(const std::string& name) {
   int depth = 0;
   for (const char c : readable_kernel_name(name)) {
     if (c == '<' || c == '(') ++depth;
-    if (depth == 0) bare = c == ':' || c == ' ' ? "" : bare + c;
+    if (depth == 0) bare += c;
     if (c == '>' || c == ')') --depth;
   }
-  return bare;
+  return bare.substr(bare.find_last_of(": ") + 1);
 }
 
 }  // namespace heddle

@@ -70,7 +70,10 @@ void Memory::release(u64 address) {
   const Allocation& allocation = node.mapped();
   if (allocation.mirror) --mirrors_;
   unshared_pinned_.erase(end_of(allocation.range));
-  if (allocation.kind == Kind::registered) return release(allocation.device_address);
+  if (allocation.kind == Kind::registered) {
+    release(allocation.device_address);
+    return;
+  }
   if (allocation.host_address == address) close_host_range(allocation.range);
   if (allocation.kind != Kind::variables) driver_.heap().free(address);
 }
@@ -112,7 +115,10 @@ void Memory::check(Pitched place, Extent extent) const {
   if (extent.empty()) return;
   require(extent.rows == 1 || extent.row_bytes <= place.row_pitch, Status::invalid_pitch);
   const Allocation* allocation = find(place.address);
-  if (allocation == nullptr) return require(place.address != 0 && !driver_.heap().may_hand_out(place.address));
+  if (allocation == nullptr) {
+    require(place.address != 0 && !driver_.heap().may_hand_out(place.address));
+    return;
+  }
   if (allocation->kind == Kind::registered) return;
   using Wide = unsigned __int128;
   const Wide reach = Wide{extent.rows - 1} * place.row_pitch + Wide{extent.layers - 1} * place.layer_pitch;

@@ -32,7 +32,7 @@ ThreadState& this_thread() {
   static auto* const main_thread = new ThreadState;
   thread_local const bool is_main = gettid() == getpid();
   if (is_main) return *main_thread;
-  thread_local ThreadState state;
+  static thread_local ThreadState state;
   return state;
 }
 

@@ -77,8 +77,11 @@ void Scheduler::run_until(const std::function<bool()>& satisfied) {
 // A host call takes no simulated time, unless it seems to be waiting for a kernel.
 void Scheduler::advance() {
   last_heard_ = WallClock::now();
-  if (device_.is_busy() && (ready_calls_.empty() || last_heard_ > call_began_ + patience)) return simulate();
-  changed_.wait_for(lock_, 1ms);
+  if (device_.is_busy() && (ready_calls_.empty() || last_heard_ > call_began_ + patience)) {
+    simulate();
+  } else {
+    changed_.wait_for(lock_, 1ms);
+  }
 }
 
 void Scheduler::simulate() {
@@ -112,7 +115,10 @@ void Scheduler::start(const TaskPointer& task) {
     changed_.notify_all();
     return;
   }
-  if (fault_ != Status::success) return finish(*task);
+  if (fault_ != Status::success) {
+    finish(*task);
+    return;
+  }
   if (auto* launch = std::get_if<KernelLaunch>(&task->work)) {
     memory_.before_kernel(launch->request.arguments);
     device_.start(*launch, [this, task](Status status) {

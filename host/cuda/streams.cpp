@@ -15,9 +15,9 @@ namespace {
 bool all_lead_to(const Graph& graph, const std::vector<std::size_t>& last) {
   std::vector<bool> reached(graph.nodes.size());
   for (const std::size_t node : last) reached[node] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!reached[node->index]) return false;
-    for (const std::size_t earlier : node->after) reached[earlier] = true;
+  for (std::size_t node = graph.nodes.size(); node-- > 0;) {
+    if (!reached[node]) return false;
+    for (const std::size_t earlier : graph.nodes[node].after) reached[earlier] = true;
   }
   return true;
 }
@@ -62,7 +62,10 @@ void Streams::submit(Stream& stream, Work work, std::vector<TaskPointer> after) 
 
 void Streams::enqueue(Stream& stream, Work work) {
   Position& end = stream.end;
-  if (!end.is_captured()) return submit(stream, std::move(work));
+  if (!end.is_captured()) {
+    submit(stream, std::move(work));
+    return;
+  }
   require(!end.capture->invalidated, Status::capture_invalidated);
   end.nodes = {end.capture->graph->add(std::move(work), end.nodes).index};
 }

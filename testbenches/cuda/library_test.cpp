@@ -71,7 +71,7 @@ struct CudaLibraryTest : testing::Test {
     succeed("cudaSetDevice", 0);
     module = obtain("cuModuleLoadData", test_kernels);
   }
-  ~CudaLibraryTest() override { call("cudaDeviceReset"); }
+  void TearDown() override { call("cudaDeviceReset"); }
 
   int launch(const char* kernel, void* values, u32 amount, Handle stream = nullptr, u32 threads = 1) const {
     std::array<void*, 2> arguments{static_cast<void*>(&values), &amount};

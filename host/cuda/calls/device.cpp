@@ -84,7 +84,7 @@ void reset_device(Process& process) {
   this_thread().last_error = Status::success;
 }
 
-enum class Limit : int { stack, printf_buffer, malloc_heap, l2_fetch = 5, persisting_l2 };
+enum class Limit : int { stack = 0, printf_buffer = 1, malloc_heap = 2, l2_fetch = 5, persisting_l2 = 6 };
 
 /// The lowering sizes each kernel's stack, and the L2 has no settings, so those limits are only kept.
 u64& limit_of(Context& context, Limit limit) {

@@ -48,7 +48,7 @@ void launch_graph(Context& context, Graph* instance, Stream* stream) {
 
 /// cudaGraphExecUpdateResultInfo.
 struct UpdateResult {
-  enum class Outcome : int { updated, topology_changed = 2 };
+  enum class Outcome : int { updated = 0, topology_changed = 2 };
 
   Outcome outcome = Outcome::updated;
   std::array<GraphNode*, 2> nodes{};

@@ -23,7 +23,10 @@ void enqueue_copy(Context& context, const Copy& copy, Stream* stream) {
   Memory& memory = context.memory;
   MemoryWork work = copy_work(memory, copy);
   if (copy.extent.empty()) return;
-  if (context.streams.at(stream).end.is_captured()) return context.enqueue(stream, std::move(work));
+  if (context.streams.at(stream).end.is_captured()) {
+    context.enqueue(stream, std::move(work));
+    return;
+  }
 
   const bool waits = is_pageable(memory, copy.to.address);
   const bool is_staged = !waits && is_pageable(memory, copy.from.address) && !context.scheduler.is_idle();
