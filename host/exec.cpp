@@ -111,19 +111,23 @@ Ending run_to_end(const std::filesystem::path& file, std::vector<std::string> wo
 
 std::string exec_summary(const CommandLine& line, const GpuConfig& gpu, std::span<const LaunchResult> launches,
                          double cpu_seconds) {
-  constexpr unsigned most_shown = 10;
+  constexpr std::size_t most_shown = 10;
   if (launches.empty()) return "heddle: no kernel ran to its end\n";
   std::string text = '\n' + platform_headline(line.platform, gpu) + '\n';
-  unsigned timed = 0;
-  for (LaunchResult launch : launches) {
-    if (!launch.cycles || ++timed > most_shown) continue;
+  std::vector<LaunchResult> timed;
+  std::ranges::copy_if(launches, std::back_inserter(timed),
+                       [](const auto& launch) { return launch.cycles.has_value(); });
+  for (LaunchResult launch : std::span(timed).first(std::min(timed.size(), most_shown))) {
     launch.kernel = fmt::format("{} (launch {})", bare_kernel_name(launch.kernel), launch.number);
     text += launch_text(launch, gpu);
   }
-  if (timed > most_shown) text += fmt::format("\nand {} more timed launches, which --json lists\n", timed - most_shown);
-  if (timed == 0 && !line.timed.empty() && !line.functional) text += "\nNo launch matched --timed.\n";
-  if (timed != 0) text += total_text(launches, gpu);
-  return text + fmt::format("\n{} of {} launches timed, in {:.2f} CPU seconds\n", timed, launches.size(), cpu_seconds);
+  if (timed.size() > most_shown) {
+    text += fmt::format("\nand {} more timed launches, which --json lists\n", timed.size() - most_shown);
+  }
+  if (timed.empty() && !line.timed.empty() && !line.functional) text += "\nNo launch matched --timed.\n";
+  if (timed.size() > 1) text += total_text(timed, gpu);
+  return text +
+         fmt::format("\n{} of {} launches timed, in {:.2f} CPU seconds\n", timed.size(), launches.size(), cpu_seconds);
 }
 
 }  // namespace
