@@ -26,7 +26,8 @@ struct EngineStandIn : sc_core::sc_module, UntimedTarget {
   static constexpr unsigned grid_cycles = 5000;
 
   EngineStandIn(const sc_core::sc_module_name& name, Clock& clock)
-      : sc_module(name), in("in", Sleeper(clock, [this] { answer(); }), {.entries = 4, .latency_cycles = grid_cycles}, *this) {}
+      : sc_module(name),
+        in("in", Sleeper(clock, [this] { answer(); }), {.entries = 4, .latency_cycles = grid_cycles}, *this) {}
 
   void answer() {
     if (in.peek() == nullptr) return;
