@@ -1,5 +1,9 @@
+#include <malloc.h>
+#include <sys/mman.h>
 #include <sysexits.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <iostream>
 
 #include "host/commands.h"
@@ -12,10 +16,24 @@ int report(const std::exception& error, int status, const char* preface = "") {
   return status;
 }
 
+/// The model's state is scattered over hundreds of megabytes, so the host's TLB misses are a good part of a run.
+/// This grows the heap once, without touching it, and asks for huge pages there. Refusal costs only speed.
+void put_heap_on_huge_pages() {
+  constexpr int heap_bytes = 1 << 30;
+  constexpr int largest_in_heap = 1 << 22;
+  mallopt(M_TOP_PAD, heap_bytes);
+  mallopt(M_MMAP_THRESHOLD, largest_in_heap);
+  char* const start = static_cast<char*>(sbrk(0));
+  void* volatile growth = std::malloc(largest_in_heap / 2);
+  madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
+  std::free(growth);
+}
+
 }  // namespace
 
 // libsystemc refers to sc_main. Its own main, which prints a banner, is never used.
 extern "C" int sc_main(int argc, char** argv) {
+  put_heap_on_huge_pages();
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     const int status = heddle::execute(heddle::parse_command_line(words), std::cout);

@@ -82,7 +82,15 @@ u64 delay_at_target(const std::vector<Instruction>& code, u32 index, const Arriv
   return delay;
 }
 
-u16 least_stall(const Instruction& instruction, const Instruction* next) {
+/// An instruction that stands for a subroutine holds its own warp. Otherwise its consumer would, even on the paths that
+/// pass it by.
+bool is_subroutine(const Instruction& instruction, const Target& target) {
+  return instruction.kind == Instruction::Kind::compute && instruction.pipe != Pipe::tensor &&
+         instruction.latency_cycles > target.pipe(instruction.pipe).latency_cycles;
+}
+
+u16 least_stall(const Instruction& instruction, const Instruction* next, const Target& target) {
+  if (is_subroutine(instruction, target)) return instruction.latency_cycles;
   if (instruction.kind == Instruction::Kind::flow && instruction.execute != flow::expect_convergence)
     return instruction.latency_cycles;
   // A counter rises in the cycle after issue.
@@ -124,7 +132,7 @@ void set_stall_counts(std::vector<Instruction>& code, const Target& target) {
       Instruction& instruction = code[i];
       const Instruction* next = i + 1 < code.size() ? &code[i + 1] : nullptr;
       arrivals.issue(instruction, now);
-      u64 then = now + least_stall(instruction, next);
+      u64 then = now + least_stall(instruction, next, target);
       if (next != nullptr) then = std::max(then, arrivals.earliest_issue(*next));
       if (instruction.execute == flow::branch_indirect) then = std::max(then, arrivals.settled());
       if (with_jumps && instruction.execute == flow::branch)

@@ -137,7 +137,8 @@ void L1Cache::read(unsigned port, Transaction& request, const Hints& hints) {
 void L1Cache::write(const Transaction& request, const Hints& hints) {
   using enum L1CacheConfig::Stores;
   const bool kept = request.is_write() && hints.caching != Hints::Caching::bypass_l1;
-  const auto policy = !kept ? evict : hints.source == Hints::Source::local ? allocate : config_.global_stores;
+  const auto usual_policy = hints.source == Hints::Source::local ? allocate : config_.global_stores;
+  const auto policy = kept ? usual_policy : evict;
   const unsigned whole = policy == evict ? 0 : wholly_written_sectors(request);
 
   unsigned index = tags_.find(request.get_address());

@@ -78,7 +78,10 @@ void GigaThreadEngine::tick() {
 void GigaThreadEngine::begin(Transaction& request) {
   auto* work = request.get_extension<GridWork>();
   request.set_response_status(work != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
-  if (work == nullptr) return grids.respond(0, request);
+  if (work == nullptr) {
+    grids.respond(0, request);
+    return;
+  }
 
   Grid& grid = grids_.emplace_back(Grid{.request = &request,
                                         .work = work,
@@ -170,10 +173,12 @@ void GigaThreadEngine::take_responses(SmState& sm) {
 void GigaThreadEngine::watch_deadline(const Grid& grid) {
   constexpr Cycle longest_sleep = 1000;
   const Cycle now = tick_.now();
-  if (now >= grid.deadline) return halt();
-  if (now < next_watch_ && next_watch_ <= grid.deadline) return;
-  next_watch_ = std::min(grid.deadline, now + longest_sleep);
-  tick_.wake_at(next_watch_);
+  if (now >= grid.deadline) {
+    halt();
+  } else if (now >= next_watch_ || next_watch_ > grid.deadline) {
+    next_watch_ = std::min(grid.deadline, now + longest_sleep);
+    tick_.wake_at(next_watch_);
+  }
 }
 
 void GigaThreadEngine::halt() {

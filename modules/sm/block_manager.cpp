@@ -41,15 +41,15 @@ void BlockManager::tick() {
 void BlockManager::take_order(Transaction& request) {
   auto* order = request.get_extension<SmWork>();
   request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
-  if (order == nullptr) return work.respond(0, request);
-  switch (order->kind) {
-    case SmWork::Kind::block:
-      return start_block(request, *order);
-    case SmWork::Kind::drain:
-      return drain(request, *order);
-    case SmWork::Kind::halt:
-      halt();
-      return work.respond(0, request);
+  if (order == nullptr) {
+    work.respond(0, request);
+  } else if (order->kind == SmWork::Kind::block) {
+    start_block(request, *order);
+  } else if (order->kind == SmWork::Kind::drain) {
+    drain(request, *order);
+  } else {
+    halt();
+    work.respond(0, request);
   }
 }
 

@@ -9,9 +9,9 @@ constexpr unsigned most_banks = 64;
 
 /// Whether each lane has the address of the lane `distance` away from it.
 bool lanes_pair_up(LaneMask lanes, const LaneAddresses& addresses, unsigned distance) {
-  for (const unsigned lane : SetBits{lanes}) {
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
     const unsigned other = lane ^ distance;
-    if ((lanes >> other & 1) != 0 && addresses[lane] != addresses[other]) return false;
+    if ((lanes >> lane & lanes >> other & 1) != 0 && addresses[lane] != addresses[other]) return false;
   }
   return true;
 }

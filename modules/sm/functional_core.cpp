@@ -21,12 +21,15 @@ void FunctionalCore::tick() {
   while (work[0].peek() != nullptr) start(work[0].take());
   if (tasks_.empty()) return;
   auto task = tasks_.pop();
-  if (run(*task)) {
+  const bool ended = run(*task);
+  if (ended) {
     end(std::move(task));
   } else {
     tasks_.push(std::move(task));
   }
-  if (!tasks_.empty()) tick_.wake_next();
+  // A block that goes on may be spinning on one that has yet to be handed out, so let some time pass.
+  constexpr Cycle pause_cycles = 256;
+  if (!tasks_.empty()) tick_.wake_at(ended ? 0 : round_up(tick_.now() + 1, pause_cycles));
 }
 
 void FunctionalCore::start(Transaction& request) {
@@ -47,9 +50,10 @@ void FunctionalCore::start(Transaction& request) {
 }
 
 bool FunctionalCore::run(Task& task) {
-  // Long enough that most blocks end while their registers are in the host's cache.
-  constexpr u64 slice = 50'000;
   const Block& block = task.order->resident->block;
+  // Most blocks end within a long slice, while their registers are in the host's cache. Those of a cooperative grid,
+  // whose barrier's address is in %envreg2, would spend it waiting for each other.
+  const u64 slice = block.launch().environment[2] != 0 ? 500 : 50'000;
   const u64 limit = task.order->max_instructions != 0 ? task.order->max_instructions : never;
   if (!asked_for_direct_access_ && !block.launch().mapped.empty()) {
     ask_for_direct_access(block.launch().mapped.front().start);

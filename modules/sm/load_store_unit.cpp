@@ -76,6 +76,7 @@ void LoadStoreConfig::describe(Parameters& p) {
   p.add("replay_cycles", replay_cycles, {1, 100}, "latency added by each further wavefront");
   p.add("return_cycles_per_register", return_cycles_per_register, {1, 16}, "to bring a partition one loaded register");
   p.add("shared_atomic_cycles", shared_atomic_cycles, {1, 1000}, "that each wavefront of a shared atomic takes");
+  p.add("shuffle_cycles", shuffle_cycles, {3, 1000}, "latency of a shuffle");
   p.add("shuffle_interval_cycles", shuffle_interval_cycles, {1, 64}, "that a shuffle takes");
   p.add("barrier_interval_cycles", barrier_interval_cycles, {1, 64}, "that a warp's arrival at a barrier takes");
   p.add("barrier_cycles", barrier_cycles, {3, 1000}, "from the issue of a barrier to its count");
@@ -123,10 +124,14 @@ void LoadStoreUnit::tick() {
 void LoadStoreUnit::accept() {
   const Cycle now = tick_.now();
   if (now < static_cast<Cycle>(free_at_)) return;
-  const unsigned port = in.arbitrate([&](unsigned index) { return clients_[index].next_turn <= now; });
-  if (port == InputPorts::none) return;
-  clients_[port].next_turn = now + config_.partition_interval_cycles;
-  const double cycles = begin(port, in[port].take());
+  const auto has_turn = [&](unsigned index) { return clients_[index].next_turn <= now; };
+  double cycles = 0;
+  while (cycles == 0) {
+    const unsigned port = in.arbitrate(has_turn);
+    if (port == InputPorts::none) return;
+    clients_[port].next_turn = now + config_.partition_interval_cycles;
+    cycles = begin(port, in[port].take());
+  }
   free_at_ = std::max(free_at_, static_cast<double>(now)) + cycles;
   uncounted_busy_ += cycles;
   const auto whole = static_cast<u64>(uncounted_busy_);
@@ -143,15 +148,19 @@ double LoadStoreUnit::begin(unsigned port, Transaction& request) {
       return begin_memory(port, request, *access);
     case WarpAccess::Kind::shuffle:
       ++shared_wavefronts_;
-      finish_with_data(port, request, tick_.now() + config_.shared_cycles - socket_cycles, 1);
+      finish_with_data(port, request, tick_.now() + config_.shuffle_cycles - socket_cycles, 1);
       return config_.shuffle_interval_cycles;
     case WarpAccess::Kind::device_fence:
       fences_.push({&request, port, writes_acknowledged_ + write_acknowledged_.size()});
       finish_fences();
       return 1;
-    default:
-      finish(port, request, config_.barrier_cycles - socket_cycles);
-      return config_.barrier_interval_cycles;
+    default: {
+      // The barrier unit has a queue of its own, and leaves the banks free.
+      const Cycle start = std::max(barrier_free_, tick_.now());
+      barrier_free_ = start + config_.barrier_interval_cycles;
+      finish(port, request, start - tick_.now() + config_.barrier_cycles - socket_cycles);
+      return 0;
+    }
   }
 }
 
@@ -231,7 +240,8 @@ double LoadStoreUnit::access_lines(Job& job, LaneMask lanes, Source source) {
   const bool fits_one_pass = lines.size() == 1 && bytes <= config_.data.bank_bytes && config_.data.banks >= warp_size;
   job.wavefronts = words * (fits_one_pass ? 1 : config_.data.wavefronts(lanes, addresses, bytes).count);
   const auto tag_cycles = static_cast<unsigned>(divide_up(u64{words} * lines.size(), config_.lines_per_cycle));
-  return std::max<double>(config_.global_interval_cycles, std::max(job.wavefronts, tag_cycles));
+  const double cycles = std::max(job.wavefronts, tag_cycles);
+  return std::max(config_.global_interval_cycles, cycles);
 }
 
 Payload& LoadStoreUnit::make_request(Job& job, const LineAccess& line, unsigned word, Source source) {
@@ -239,7 +249,8 @@ Payload& LoadStoreUnit::make_request(Job& job, const LineAccess& line, unsigned 
   const Action action = access.op.action;
   const bool atomic = action == Action::atomic;
   const bool store = action == Action::store;
-  const auto command = atomic ? tlm::TLM_IGNORE_COMMAND : store ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+  const auto plain_command = store ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+  const auto command = atomic ? tlm::TLM_IGNORE_COMMAND : plain_command;
 
   Payload& request = atomic ? atomics_.take() : lines_.take();
   request.prepare_sectors(command, line.line + u64{word} * line_bytes, line.sectors);

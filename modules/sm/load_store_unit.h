@@ -19,7 +19,8 @@ struct LoadStoreConfig {
   unsigned replay_cycles = 2;
   unsigned return_cycles_per_register = 2;
   unsigned shared_atomic_cycles = 1;
-  unsigned shuffle_interval_cycles = 2;
+  unsigned shuffle_cycles = 26;
+  unsigned shuffle_interval_cycles = 1;
   unsigned barrier_interval_cycles = 2;
   unsigned barrier_cycles = 14;
   unsigned constant_cycles = 24;
@@ -83,6 +84,7 @@ class LoadStoreUnit : public sc_core::sc_module, private UntimedTarget {
   Sleeper return_;
   double free_at_ = 0;  // intervals may be fractions of a cycle
   Cycle constant_free_ = 0;
+  Cycle barrier_free_ = 0;
   std::vector<Client> clients_;
   Fifo<Payload*> unsent_;
   Fifo<u8> write_acknowledged_;  // from the oldest that is not; prefetches count as writes

@@ -359,33 +359,38 @@ void Partition::send(AccessPayload& payload) {
   if (!to_load_store_unit.can_send()) scheduler_.pipe_free_at(Pipe::lsu) = never;
 }
 
-/// Finds what the warp's next instruction waits for, and offers it to the scheduler if that is only time.
+/// Offers the warp's next instruction to the scheduler, if it waits for nothing but time.
 void Partition::prepare(Context& context) {
   const Warp& warp = *context.warp;
   if (context.given_up || warp.state == Warp::State::exited) {
-    if (context.accesses == 0) return retire(context);
-    return suspend(context, Stall::drain);
+    if (context.accesses == 0) {
+      retire(context);
+    } else {
+      suspend(context, Stall::drain);
+    }
+  } else if (const std::optional<Stall> reason = awaited_event(context)) {
+    suspend(context, *reason);
+  } else {
+    const Instruction& next = context.code[warp.pc];
+    if (next.control.wait_mask != 0)
+      delay(context, Stall::short_scoreboard, context.scoreboard.clear_at(next.control.wait_mask));
+    scheduler_.offer(context.number, context.ready_at, gate_of(next));
   }
-  if (context.at_sync || warp.state == Warp::State::blocked) {
-    return suspend(context, is_barrier(context.code[warp.pc]) || !context.at_sync ? Stall::barrier : Stall::membar);
-  }
-  if (warp.pc - context.fetched_first >= context.fetched_count && !fetch(context)) {
-    return suspend(context, Stall::no_instruction);
-  }
+}
+
+inline std::optional<Stall> Partition::awaited_event(Context& context) {
+  const Warp& warp = *context.warp;
+  if (context.at_sync) return is_barrier(context.code[warp.pc]) ? Stall::barrier : Stall::membar;
+  if (warp.state == Warp::State::blocked) return Stall::barrier;
+  if (warp.pc - context.fetched_first >= context.fetched_count && !fetch(context)) return Stall::no_instruction;
 
   const Instruction& next = context.code[warp.pc];
-  if (const unsigned counters = next.control.wait_mask; counters != 0) {
-    const Scoreboard& scoreboard = context.scoreboard;
-    if (scoreboard.awaits_response(counters)) {
-      return suspend(context, scoreboard.awaits_distant(counters) ? Stall::long_scoreboard : Stall::short_scoreboard);
-    }
-    delay(context, Stall::short_scoreboard, scoreboard.clear_at(counters));
+  if (const unsigned counters = next.control.wait_mask; context.scoreboard.awaits_response(counters)) {
+    return context.scoreboard.awaits_distant(counters) ? Stall::long_scoreboard : Stall::short_scoreboard;
   }
-  if (next.kind == Kind::fence && context.accesses != 0) return suspend(context, Stall::membar);
-  if (next.kind == Kind::async_wait && context.copies.pending() > next.modifiers) {
-    return suspend(context, Stall::long_scoreboard);
-  }
-  scheduler_.offer(context.number, context.ready_at, gate_of(next));
+  if (next.kind == Kind::fence && context.accesses != 0) return Stall::membar;
+  if (next.kind == Kind::async_wait && context.copies.pending() > next.modifiers) return Stall::long_scoreboard;
+  return std::nullopt;
 }
 
 bool Partition::fetch(Context& context) {

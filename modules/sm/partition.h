@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "interconnect/input_ports.h"
 #include "isa/target.h"
 #include "modules/sm/cycle_counters.h"
@@ -81,6 +83,7 @@ class Partition : public sc_core::sc_module, private UntimedTarget {
   AccessPayload& new_access(Context& context, const Instruction& instruction, WarpAccess::Kind kind, LaneMask lanes);
   void send(AccessPayload& payload);
   void prepare(Context& context);
+  std::optional<Stall> awaited_event(Context& context);
   bool fetch(Context& context);
   void delay(Context& context, Stall reason, Cycle until);
   void suspend(Context& context, Stall reason);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "interconnect/line_access.h"
+
 namespace heddle {
 
 FixedLatencyMemory::FixedLatencyMemory(const sc_core::sc_module_name& name, Clock& clock, const Options& options)
@@ -32,14 +34,7 @@ void FixedLatencyMemory::perform(Transaction& transaction) {
     transaction.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     return;
   }
-  u8* bytes = bytes_.data() + transaction.get_address();
-  if (transaction.is_read()) {
-    std::memcpy(transaction.get_data_ptr(), bytes, transaction.get_data_length());
-  } else if (transaction.is_write()) {
-    apply_write(transaction, bytes);
-  } else if (auto* atomic = transaction.get_extension<Atomic>()) {
-    atomic->perform(bytes);
-  }
+  apply_access(transaction, bytes_.data() + transaction.get_address());
   transaction.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 

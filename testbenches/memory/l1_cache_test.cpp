@@ -13,7 +13,7 @@ struct L1CacheTest : Bench {
   static constexpr Cycle memory_cycles = 100;
 
   void build() {
-    cache.emplace("l1", config, clock, 1, L1Cache::CounterNames{"read", "hit"});
+    cache = std::make_unique<L1Cache>("l1", config, clock, 1, L1Cache::CounterNames{"read", "hit"});
     connect(core.out, cache->in[0]);
     connect(cache->out, memory.in);
   }
@@ -24,7 +24,7 @@ struct L1CacheTest : Bench {
   L1CacheConfig config{.size_kib = 2, .unified = true, .ways = 16, .hit_cycles = 5};
   Requester core{"core", clock};
   FixedLatencyMemory memory{"memory", clock, {.latency = memory_cycles}};
-  std::optional<L1Cache> cache;
+  std::unique_ptr<L1Cache> cache;
 };
 
 TEST_F(L1CacheTest, SecondReadOfASectorHits) {

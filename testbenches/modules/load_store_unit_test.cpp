@@ -45,7 +45,7 @@ struct LoadStoreUnitTest : Bench {
     partition.finish();
     return record.latency() + 1;
   }
-  u64 counted(const char* name) { return CounterIndex{unit}.since().at(name).sum; }
+  u64 counted(const char* name) const { return CounterIndex{unit}.since().at(name).sum; }
 
   LoadStoreConfig config;
   Requester partition{"partition", clock};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <string_view>
 
 #include "isa/flow.h"
@@ -15,7 +16,9 @@ inline Operand c(u16 index) { return {.kind = Operand::Kind::constant, .rows = 1
 
 inline Instruction compute(std::string_view spelling, Operand result, std::array<Operand, 5> sources,
                            Control control = {}) {
-  const Operation operation = find_operation(spelling).value();
+  const std::optional<Operation> found = find_operation(spelling);
+  if (!found) throw std::invalid_argument("no such operation: " + std::string{spelling});
+  const Operation& operation = *found;
   return {.execute = operation.execute,
           .pipe = operation.pipe,
           .control = control,

@@ -27,7 +27,8 @@ struct PartitionTest : Bench {
     code.front().pipe = code.back().pipe = Pipe::special;
     launch = launch_of(std::move(code), warps * warp_size);
 
-    partition.emplace("partition", config, target, PartitionPlace{.warps = 8, .partitions = 1}, clock);
+    partition =
+        std::make_unique<Partition>("partition", config, target, PartitionPlace{.warps = 8, .partitions = 1}, clock);
     connect(manager.out, partition->work[0]);
     connect(partition->to_load_store_unit, load_store_unit.in);
     connect(partition->to_instruction_cache, instructions.in);
@@ -52,7 +53,7 @@ struct PartitionTest : Bench {
     const u32 first = std::min({value(14, 0), value(14, 1), value(14, 2)});
     return {value(14, 0) - first, value(14, 1) - first, value(14, 2) - first};
   }
-  u64 counted(const char* name) { return CounterIndex{*partition}.since().at(name).sum; }
+  u64 counted(const char* name) const { return CounterIndex{*partition}.since().at(name).sum; }
 
   PartitionConfig config;
   Target target;
@@ -67,7 +68,7 @@ struct PartitionTest : Bench {
                                    if (results != nullptr) results->fill(77);
                                    return load_cycles - 2;
                                  }};
-  std::optional<Partition> partition;
+  std::unique_ptr<Partition> partition;
 };
 
 TEST_F(PartitionTest, AStallCountHoldsItsWarp) {

@@ -44,7 +44,7 @@ sm:
     tensor: {lanes: 32, latency_cycles: 18}
     uniform: {lanes: 16, latency_cycles: 6}
     special: {lanes: 16, latency_cycles: 23, fixed_latency: false}
-    shuffle: {lanes: 32, latency_cycles: 23, fixed_latency: false}
+    shuffle: {lanes: 32, latency_cycles: 26, fixed_latency: false}
     lsu: {lanes: 32, latency_cycles: 23, fixed_latency: false}
     branch: {lanes: 16, latency_cycles: 5}
   block_manager:
@@ -63,18 +63,19 @@ sm:
     global_interval_cycles: 1.75
     lines_per_cycle: 4
     shared_cycles: 23
-    global_cycles: 30
+    shuffle_cycles: 26
+    global_cycles: 35
     replay_cycles: 2
     shared_atomic_cycles: 1
     shuffle_interval_cycles: 1
     barrier_interval_cycles: 2
-    barrier_cycles: 14
+    barrier_cycles: 12
     constant_cycles: 26
     constant_replay_cycles: 12
-  l1: {size_kib: 256, unified: true, ways: 16, sectored: true, hit_cycles: 2, lookups_per_cycle: 4, global_stores: allocate}
+  l1: {size_kib: 256, unified: true, ways: 16, sectored: true, hit_cycles: 2, lookups_per_cycle: 4, queue_entries: 32, global_stores: allocate}
   constant_cache: {size_kib: 2, ways: 4, hit_cycles: 2}
   instruction_cache: {size_kib: 128, sectored: false, hit_cycles: 30}  # estimate
   tlb:                      # estimates: a chase over 1 GiB shows no miss
     level1: {pages: 16, page_kib: 32768, miss_cycles: 20}
     level2: {pages: 2048, page_kib: 32768, miss_cycles: 600, starts_warm: true}
-  link: {inbound_cycles: 116, outbound_cycles: 2, credit_entries: 160}
+  link: {inbound_cycles: 111, outbound_cycles: 2, credit_entries: 160}

@@ -52,11 +52,12 @@ sm:
   lsu:
     global_interval_cycles: 1.75  # estimate
     shared_cycles: 19
+    shuffle_cycles: 22      # estimate
     global_cycles: 26
     replay_cycles: 2
     shared_atomic_cycles: 2
     constant_cycles: 25
-  l1: {size_kib: 128, unified: true, ways: 16, sectored: true, hit_cycles: 2, lookups_per_cycle: 4, global_stores: allocate}
+  l1: {size_kib: 128, unified: true, ways: 16, sectored: true, hit_cycles: 2, lookups_per_cycle: 4, queue_entries: 32, global_stores: allocate}
   constant_cache: {size_kib: 2, ways: 4, hit_cycles: 2}
   instruction_cache: {size_kib: 128, sectored: false, hit_cycles: 60}
   tlb:
