@@ -19,7 +19,7 @@ memory:
       target_bytes_per_cycle: 64
       output_entries: 128 # fitted
     response:
-      latency_cycles: 119 # fitted
+      latency_cycles: 19 # fitted
       header_bytes: 0 # estimate, as are the rest
       client_bytes_per_cycle: 64
       group_bytes_per_cycle: 576

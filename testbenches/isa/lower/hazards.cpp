@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "isa/flow.h"
 #include "testbenches/isa/lower/compiled.h"

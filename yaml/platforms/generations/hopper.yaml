@@ -2,10 +2,10 @@
 # microbenchmarks on an H100 SXM, unless marked as an estimate.
 compute_capability: 90
 command_processor:
-  launch_cycles: 3500
+  launch_cycles: 3380
 gigathread:
   block_interval_cycles: 1.19
-  completion_cycles: 80
+  completion_cycles: 1      # the SM's link has the rest of the way
 request_coalescer:          # estimates, from the L2 sectors read when all SMs read the same data
   sms: 6
   window_cycles: 100
@@ -48,7 +48,7 @@ sm:
     lsu: {lanes: 32, latency_cycles: 23, fixed_latency: false}
     branch: {lanes: 16, latency_cycles: 5}
   block_manager:
-    setup_cycles: 100
+    setup_cycles: 70
     warp_start_cycles: 1
   partition:
     scheduler: greedy_then_youngest
@@ -78,4 +78,4 @@ sm:
   tlb:                      # estimates: a chase over 1 GiB shows no miss
     level1: {pages: 16, page_kib: 32768, miss_cycles: 20}
     level2: {pages: 2048, page_kib: 32768, miss_cycles: 600, starts_warm: true}
-  link: {inbound_cycles: 111, outbound_cycles: 2, credit_entries: 160}
+  link: {inbound_cycles: 211, outbound_cycles: 2, credit_entries: 192}
