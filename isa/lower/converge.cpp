@@ -24,8 +24,8 @@ Region enclose(BlockId fork, const Dominators& dominators, const Joins& joins) {
     region.inside = joins.between(region.head, region.join);
     BlockId head = region.head;
     for (const BlockId block : region.inside) {
-while (!dominators.dominates(head, block)) head = dominators.parent(head);
-}
+      while (!dominators.dominates(head, block)) head = dominators.parent(head);
+    }
     if (region.contains(head)) head = dominators.parent(head);
     if (head == region.head) break;
     region.head = head;
@@ -39,12 +39,12 @@ std::vector<Region> find_regions(const Routine& routine, const Joins& joins, con
   const Dominators dominators{flow_graph(routine)};
   std::vector<Region> candidates;
   std::vector<std::vector<BlockId>> joins_around(routine.blocks.size());
-for (const BlockId fork : divergence.forks()) {
-const std::vector<BlockId>& around = joins_around[fork];
-if (around.size() >= flow::convergence_barriers || std::ranges::count(around, joins.after(fork)) > 0) continue;
-const Region& region = candidates.emplace_back(enclose(fork, dominators, joins));
-for (const BlockId block : region.inside) joins_around[block].push_back(region.join);
-}
+  for (const BlockId fork : divergence.forks()) {
+    const std::vector<BlockId>& around = joins_around[fork];
+    if (around.size() >= flow::convergence_barriers || std::ranges::count(around, joins.after(fork)) > 0) continue;
+    const Region& region = candidates.emplace_back(enclose(fork, dominators, joins));
+    for (const BlockId block : region.inside) joins_around[block].push_back(region.join);
+  }
   std::ranges::stable_sort(candidates, std::greater{}, [](const Region& region) { return region.inside.size(); });
   std::vector<Region> regions;
   std::vector<u32> innermost(routine.blocks.size(), nowhere);

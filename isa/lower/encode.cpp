@@ -4,7 +4,6 @@
 
 #include "isa/lower/cost.h"
 
-
 namespace heddle::lower {
 namespace {
 

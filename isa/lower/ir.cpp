@@ -64,8 +64,8 @@ bool Tuple::operator==(const Tuple& other) const {
 Tuple immediate64(u64 bits) { return {immediate(static_cast<u32>(bits)), immediate(static_cast<u32>(bits >> 32))}; }
 
 Value window_of(Space space) {
-if (space == Space::shared) return immediate(shared_window >> 32);
-return immediate((space == Space::local ? local_window : constant_window) >> 32);
+  if (space == Space::shared) return immediate(shared_window >> 32);
+  return immediate((space == Space::local ? local_window : constant_window) >> 32);
 }
 
 Opcodes::Opcodes() {

@@ -69,9 +69,9 @@ bool fit(Routine& routine, Context& context, RowBudget budget, unsigned rows) {
   const auto is_word = [&](u32 id) { return routine.variables[id].kind == Value::Kind::word; };
   for (;;) {
     std::vector<u32> homeless = assign_registers(routine, context.target, budget, Packing::by_banks);
-for (const Packing packing : {Packing::by_area, Packing::tight}) {
-if (!homeless.empty()) homeless = assign_registers(routine, context.target, budget, packing);
-}
+    for (const Packing packing : {Packing::by_area, Packing::tight}) {
+      if (!homeless.empty()) homeless = assign_registers(routine, context.target, budget, packing);
+    }
     if (std::ranges::all_of(homeless, is_word)) return homeless.empty();
     std::vector<u32> cheapest = assign_registers(routine, context.target, budget, Packing::by_cost);
     std::erase_if(cheapest, is_word);
@@ -100,7 +100,8 @@ Routine allocate(const Routine& optimised, Context& context, RowBudget budget, b
     const unsigned modest =
         std::max<unsigned>(usual_registers, round_up(needed + register_granule, register_granule)) - 4;
     const unsigned generous = std::min(available - 2, has_budget ? available : modest);
-    for (const unsigned rows : {generous, generous - generous / 12, generous - generous / 6, generous - generous / 4, 0U}) {
+    for (const unsigned rows :
+         {generous, generous - generous / 12, generous - generous / 6, generous - generous / 4, 0U}) {
       if (needed > available + available / 4 && (hoists || rows != 0)) continue;
       attempt = shaped;
       if (fit(attempt, context, budget, rows)) return attempt;
@@ -113,7 +114,8 @@ Routine allocate(const Routine& optimised, Context& context, RowBudget budget, b
 /// The budget that the kernel's own directives imply.
 unsigned declared_registers(const ptx::Function& entry, const Context& context) {
   if (entry.max_registers) return *entry.max_registers;
-  if (!entry.min_blocks || (!entry.max_threads && !entry.required_block)) return context.target.max_registers_per_thread;
+  if (!entry.min_blocks || (!entry.max_threads && !entry.required_block))
+    return context.target.max_registers_per_thread;
   const u64 threads = round_up(context.max_threads, warp_size) * std::max(*entry.min_blocks, 1U);
   return registers_in_an_sm / threads / register_granule * register_granule;
 }

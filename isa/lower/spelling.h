@@ -26,16 +26,16 @@ class Spelling {
   std::string stem() const { return std::string{text_.substr(0, text_.size() - type().size())}; }
   bool has(std::string_view word) const { return std::ranges::find(words_, word) != words_.end(); }
 
- /// Those of `choices` that it has, each after a dot.
-std::string dotted(std::initializer_list<std::string_view> choices) const {
-std::string found;
-for (const std::string_view choice : choices) {
-if (has(choice)) found.append(".").append(choice);
-}
-return found;
-}
+  /// Those of `choices` that it has, each after a dot.
+  std::string dotted(std::initializer_list<std::string_view> choices) const {
+    std::string found;
+    for (const std::string_view choice : choices) {
+      if (has(choice)) found.append(".").append(choice);
+    }
+    return found;
+  }
 
-private:
+ private:
   std::string_view text_;
   std::vector<std::string_view> words_;
 };

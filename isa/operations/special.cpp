@@ -44,6 +44,11 @@ const Row& by_lane(Reader /*reader*/) {
   return row;
 }
 
+template <unsigned First>
+u32 environment(Reader r) {
+  return r.launch.environment[First + r.axis];
+}
+
 const Row& thread_id(Reader r) { return r.launch.thread_ids[r.warp.index][r.axis]; }
 u64 nanoseconds(Reader r) { return u64(double(r.warp.clock) * 1000 / r.launch.clock_mhz); }
 
@@ -55,15 +60,19 @@ constexpr Form special_table[] = {
     {"sreg nctaid #x|y|z", Pipe::special, special<[](Reader r) { return r.launch.grid[r.axis]; }>},
     {"sreg warpid", Pipe::special, special<[](Reader r) { return u32{r.warp.slot}; }>},
     {"sreg nwarpid", Pipe::special, special<[](Reader r) { return r.launch.warps_per_sm; }>},
-    {"sreg #envreg0|envreg1|envreg2|envreg3|envreg4|envreg5|envreg6|envreg7|envreg8|envreg9|envreg10|envreg11"
-     "|envreg12|envreg13|envreg14|envreg15|envreg16|envreg17|envreg18|envreg19|envreg20|envreg21"
-     "|envreg22|envreg23|envreg24|envreg25|envreg26|envreg27|envreg28|envreg29|envreg30|envreg31",
-     Pipe::special, special<[](Reader r) { return r.launch.environment[r.axis]; }>},
     {"sreg gridid", Pipe::special, timer<[](Reader r) { return r.launch.grid_id; }>},
     {"sreg smid", Pipe::special, special<[](Reader r) { return r.warp.block->sm(); }>},
     {"sreg nsmid", Pipe::special, special<[](Reader r) { return r.launch.sm_count; }>},
     {"sreg dynamic_smem_size", Pipe::special, special<[](Reader r) { return r.launch.dynamic_shared_bytes; }>},
     {"sreg total_smem_size", Pipe::special, special<[](Reader r) { return u32(r.launch.shared_bytes()); }>},
+
+    // A pattern's choice has room for seven words.
+    {"sreg #envreg0|envreg1|envreg2|envreg3|envreg4|envreg5", Pipe::special, special<environment<0>>},
+    {"sreg #envreg6|envreg7|envreg8|envreg9|envreg10|envreg11", Pipe::special, special<environment<6>>},
+    {"sreg #envreg12|envreg13|envreg14|envreg15|envreg16|envreg17", Pipe::special, special<environment<12>>},
+    {"sreg #envreg18|envreg19|envreg20|envreg21|envreg22|envreg23", Pipe::special, special<environment<18>>},
+    {"sreg #envreg24|envreg25|envreg26|envreg27|envreg28|envreg29", Pipe::special, special<environment<24>>},
+    {"sreg #envreg30|envreg31", Pipe::special, special<environment<30>>},
 
     {"sreg laneid", Pipe::special, special<by_lane<[](u32 own) { return u32(std::countr_zero(own)); }>>},
     {"sreg lanemask_eq", Pipe::special, special<by_lane<[](u32 own) { return own; }>>},

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/range/adaptor/reversed.hpp>
 #include <array>
+#include <boost/range/adaptor/reversed.hpp>
 #include <charconv>
 
 #include "support/error.h"

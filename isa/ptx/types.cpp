@@ -42,7 +42,7 @@ std::optional<Type> find_type(std::string_view name) {
 
 std::vector<std::string> type_names() {
   std::vector<std::string> names;
-names.reserve(fundamental_types.size());
+  names.reserve(fundamental_types.size());
   for (const Type& type : fundamental_types) names.push_back("." + std::string{type.name});
   return names;
 }

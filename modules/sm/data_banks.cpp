@@ -18,6 +18,12 @@ bool lanes_pair_up(LaneMask lanes, const LaneAddresses& addresses, unsigned dist
 
 /// The most different words that the lanes want from one bank.
 unsigned deepest_bank(LaneMask lanes, const LaneAddresses& addresses, unsigned word_bits, unsigned bank_mask) {
+  // Most accesses lie within one turn of the banks, from their first lane on.
+  const u64 first_word = addresses[std::countr_zero(lanes)] >> word_bits;
+  u64 distances = 0;
+  for (const unsigned lane : SetBits{lanes}) distances |= (addresses[lane] >> word_bits) - first_word;
+  if (distances <= bank_mask) return 1;
+
   std::array<u64, most_banks> first;
   u64 used = 0;
   LaneMask clashing = 0;

@@ -186,6 +186,12 @@ TEST_F(CommandTest, MaxCyclesEndsAnEndlessLoop) {
   expect_fault("{kernel: spin, grid: 1, block: 32}", "--max-cycles 20000", "spin", "warp 0 at k.ptx:4[0-2]");
 }
 
+TEST_F(CommandTest, AnEmptyEndlessLoopIsReportedAtItsOwnLine) {
+  write_workload("{kernel: spin, grid: 1, block: 1}");
+  folder.write("k.ptx", ".version 7.0\n.target sm_70\n.address_size 64\n.entry spin() {\nAGAIN:\nbra AGAIN;\n}\n");
+  expect_failure("run w.yaml --platform v100 --max-cycles 20000", 1, "warp 0 at k.ptx:6");
+}
+
 TEST_F(CommandTest, RunThatFaultsOrIsKilledWhileWritingLeavesTheEarlierResults) {
   write_workload("{kernel: add, grid: 1, block: 32, args: [x, 4]}", 1 << 20);
   run("w.yaml", "--platform gtx580");

@@ -15,7 +15,7 @@ struct RowBudget {
 enum class Packing : u8 {
   by_banks,  // vectors first, then each word in the bank where it clashes least
   tight,     // in order of birth: words from the first row up, vectors from the last down
-  by_area,  // those with the most rows for the longest time first
+  by_area,   // those with the most rows for the longest time first
   by_cost,   // the most valuable first
 };
 

@@ -19,7 +19,9 @@ struct Group {
 
 class Assigner {
  public:
-  Assigner(Routine& routine, const Target& target, RowBudget budget, Packing packing) : routine_{routine}, packing_{packing},
+  Assigner(Routine& routine, const Target& target, RowBudget budget, Packing packing)
+      : routine_{routine},
+        packing_{packing},
         banks_{target.register_banks},
         budget_{budget},
         ranges_{live_ranges(routine, false)},
@@ -41,7 +43,9 @@ class Assigner {
 
   std::vector<u32> run() {
     std::vector<Group> groups = collect_groups();
-    std::ranges::stable_sort(groups, {}, [this](const Group& group) { return std::pair{-urgency(group), group.start}; });
+    std::ranges::stable_sort(groups, {}, [this](const Group& group) {
+      return std::pair{-urgency(group), group.start};
+    });
     std::vector<u32> homeless;
     for (const Group& group : groups) {
       if (!assign(group)) homeless.insert(homeless.end(), group.members.begin(), group.members.end());
@@ -53,15 +57,19 @@ class Assigner {
   using File = std::vector<LiveRange>;
 
   double urgency(const Group& group) const {
-switch (packing_) {
-case Packing::by_banks: return group.rows;
-case Packing::by_area: return group.area;
-case Packing::by_cost: return group.is_reload ? std::numeric_limits<double>::infinity() : group.value;
-default: return 0;
-}
-}
+    switch (packing_) {
+      case Packing::by_banks:
+        return group.rows;
+      case Packing::by_area:
+        return group.area;
+      case Packing::by_cost:
+        return group.is_reload ? std::numeric_limits<double>::infinity() : group.value;
+      default:
+        return 0;
+    }
+  }
 
-/// Sources that one op reads from the register file want different banks.
+  /// Sources that one op reads from the register file want different banks.
   void note_reads(const Op& op, const Op* previous, double weight) {
     std::vector<u32> reads;
     for (std::size_t i = 0; i < op.sources.size(); ++i) {
@@ -90,7 +98,7 @@ default: return 0;
       group.start = std::min(group.start, ranges_[id].segments().front().start);
       group.value = std::max(group.value, uses_[id] / ranges_[id].length());
       group.area += ranges_[id].length();
-group.is_reload |= variable.is_reload;
+      group.is_reload |= variable.is_reload;
     }
     std::erase_if(groups, [](const Group& group) { return group.members.empty(); });
     return groups;
@@ -107,8 +115,8 @@ group.is_reload |= variable.is_reload;
 
   /// Takes the first free rows among `first`, `first + step` and so on.
   bool take(File& file, const Group& group, unsigned first, int step) {
-const unsigned least = step < 0 ? budget_.first : first;
-for (unsigned row = first; row >= least && u64{row} + group.rows <= file.size(); row += step) {
+    const unsigned least = step < 0 ? budget_.first : first;
+    for (unsigned row = first; row >= least && u64{row} + group.rows <= file.size(); row += step) {
       const auto is_free = [&](u32 id) { return !file[row + routine_.variables[id].offset].conflicts(ranges_[id]); };
       if (!std::ranges::all_of(group.members, is_free)) continue;
       for (const u32 id : group.members) {
@@ -131,14 +139,16 @@ for (unsigned row = first; row >= least && u64{row} + group.rows <= file.size();
     if (leader.uniform && take(uniforms_, group, 0, alignment)) return true;
     for (const u32 id : group.members) routine_.variables[id].uniform = false;
     if (packing_ == Packing::tight && group.rows > 1) return take(rows_, group, budget_.end - group.rows, -1);
-if (const unsigned bank = group.rows == 1 && packing_ == Packing::by_banks ? best_bank(group.members.front()) : nowhere; bank != nowhere) {
+    if (const unsigned bank =
+            group.rows == 1 && packing_ == Packing::by_banks ? best_bank(group.members.front()) : nowhere;
+        bank != nowhere) {
       if (take(rows_, group, budget_.first + (bank + banks_ - budget_.first % banks_) % banks_, banks_)) return true;
     }
     return take(rows_, group, round_up(budget_.first, alignment), alignment) || take(rows_, group, budget_.first, 1);
   }
 
   Routine& routine_;
-Packing packing_;
+  Packing packing_;
   unsigned banks_;
   RowBudget budget_;
   std::vector<LiveRange> ranges_;
@@ -154,7 +164,7 @@ Packing packing_;
 }  // namespace
 
 std::vector<u32> assign_registers(Routine& routine, const Target& target, RowBudget budget, Packing packing) {
-return Assigner{routine, target, budget, packing}.run();
+  return Assigner{routine, target, budget, packing}.run();
 }
 
 }  // namespace heddle::lower

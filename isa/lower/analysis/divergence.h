@@ -38,7 +38,7 @@ class Divergence {
 
  private:
   void add_fork(BlockId block, const Joins& joins);
-void mark_results(const Op& op);
+  void mark_results(const Op& op);
   void mark_partial(BlockId block);
 
   const Routine& routine_;

@@ -43,7 +43,7 @@ Dominators::Dominators(const Graph& graph, u32 root)
     for (const u32 node : order_) {
       u32 parent = node == root ? root : nowhere;
       for (const u32 from : boost::adaptors::reverse(predecessors[node])) {
-if (parents_[from] != nowhere) parent = parent == nowhere ? from : common(parent, from);
+        if (parents_[from] != nowhere) parent = parent == nowhere ? from : common(parent, from);
       }
       changed |= parents_[node] != parent;
       parents_[node] = parent;
@@ -76,8 +76,8 @@ bool Loop::contains(BlockId block) const { return std::ranges::binary_search(blo
 
 std::vector<Loop> find_loops(const Routine& routine, const Dominators& dominators) {
   constexpr unsigned max_loop_depth = 64;
-std::vector<Loop> loops;
-std::vector<unsigned> depths(routine.blocks.size());
+  std::vector<Loop> loops;
+  std::vector<unsigned> depths(routine.blocks.size());
   std::vector<BlockId> seen_for(routine.blocks.size(), nowhere);
   for (auto header = dominators.order().rbegin(); header != dominators.order().rend(); ++header) {
     Loop loop{.header = *header, .blocks = {*header}};
@@ -92,7 +92,8 @@ std::vector<unsigned> depths(routine.blocks.size());
       if (seen_for[block] == *header) continue;
       seen_for[block] = *header;
       loop.blocks.push_back(block);
-if (++depths[block] > max_loop_depth) throw BeyondLimit{"has loops nested more than " + std::to_string(max_loop_depth) + " deep"};
+      if (++depths[block] > max_loop_depth)
+        throw BeyondLimit{"has loops nested more than " + std::to_string(max_loop_depth) + " deep"};
       pending.insert(pending.end(), routine.blocks[block].predecessors.begin(),
                      routine.blocks[block].predecessors.end());
     }
@@ -106,7 +107,7 @@ std::vector<double> block_weights(const Routine& routine) {
   constexpr double usual_trips = 8;
   constexpr double heaviest = 1e9;
   std::vector<double> weights;
-weights.reserve(routine.blocks.size());
+  weights.reserve(routine.blocks.size());
   for (const BasicBlock& block : routine.blocks) weights.push_back(block.rare ? 1 / (usual_trips * usual_trips) : 1);
   for (const Loop& loop : find_loops(routine, Dominators{flow_graph(routine)})) {
     for (const BlockId block : loop.blocks) weights[block] = std::min(weights[block] * usual_trips, heaviest);

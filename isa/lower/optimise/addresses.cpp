@@ -3,7 +3,6 @@
 #include "isa/lower/optimise/rewriter.h"
 #include "isa/lower/passes.h"
 
-
 namespace heddle::lower {
 namespace {
 

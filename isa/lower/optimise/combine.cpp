@@ -165,7 +165,8 @@ Rewritten chain_comparison(Rewriter& r, Op& op) {
     // The opposite of a comparison goes in by De Morgan's laws.
     const bool is_xor = op.is("xor.pred");
     const std::string_view dual = op.is("and.pred") != tested.inverted ? "and" : "or";
-    const std::string chained = fmt::format("setp.{}{}.{}{}.{}", spelling.words()[1], is_upper ? ".ex" : "", is_xor ? "xor" : dual, spelling.dotted({"ftz"}), spelling.type());
+    const std::string chained = fmt::format("setp.{}{}.{}{}.{}", spelling.words()[1], is_upper ? ".ex" : "",
+                                            is_xor ? "xor" : dual, spelling.dotted({"ftz"}), spelling.type());
     if (r.context().opcodes.find(chained) == nullptr) continue;
     std::vector<Tuple> sources = test.sources;
     sources.resize(std::max<std::size_t>(sources.size(), 3));

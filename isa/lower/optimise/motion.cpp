@@ -17,7 +17,8 @@ void sink_update(BasicBlock& block, Code::iterator update, const Op& phi) {
   constexpr unsigned max_distance = 1024;
   auto place = std::next(update);
   auto op = place;
-  for (unsigned distance = 0; distance < max_distance && op != block.tail() && !reads_result_of(*op, *update); ++distance) {
+  for (unsigned distance = 0; distance < max_distance && op != block.tail() && !reads_result_of(*op, *update);
+       ++distance) {
     if (reads_result_of(*op++, phi)) place = op;
   }
   block.code.splice(place, block.code, update);
@@ -38,7 +39,7 @@ void hoist_invariants(Routine& routine) {
     for (const BlockId latch : loop.latches) every_trip[0] = dominators.common(every_trip[0], latch);
     while (every_trip.back() != loop.header) every_trip.push_back(dominators.parent(every_trip.back()));
     for (const BlockId id : boost::adaptors::reverse(every_trip)) {
-Code& code = routine.blocks[id].code;
+      Code& code = routine.blocks[id].code;
       for (auto next = code.begin(); next != code.end();) {
         const auto op = next++;
         bool is_invariant = op->is_pure();
@@ -63,7 +64,8 @@ void sink_updates(Routine& routine) {
     for (auto op = block.code.begin(); op != block.code.end(); ++op) {
       if (op->is_pure() && !op->results.empty() && fed_phi[op->result().id] != nullptr) updates.push_back(op);
     }
-    for (const auto update : boost::adaptors::reverse(updates)) sink_update(block, update, *fed_phi[update->result().id]);
+    for (const auto update : boost::adaptors::reverse(updates))
+      sink_update(block, update, *fed_phi[update->result().id]);
   }
 }
 

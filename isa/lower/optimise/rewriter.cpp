@@ -121,7 +121,7 @@ bool Rewriter::share(const Op& op) {
     }
   }
   if (alike.size() == max_remembered_twins) alike.erase(alike.begin());
-alike.emplace_back(&op, block());
+  alike.emplace_back(&op, block());
   return false;
 }
 

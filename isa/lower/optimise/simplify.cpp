@@ -26,7 +26,7 @@ Rewritten simplify_sum(Rewriter& r, Op& op) {
   if (*addend == 0) return x;
   const Op* inner = r.match(x, op.code->spelling);
   const auto earlier = inner == nullptr ? std::nullopt : inner->sources[1].literal();
-if (!earlier) return std::nullopt;
+  if (!earlier) return std::nullopt;
   return r(op.code->spelling, {inner->sources[0], literal_like(x, *addend + *earlier)});
 }
 

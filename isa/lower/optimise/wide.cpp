@@ -23,7 +23,7 @@ std::optional<std::string> word_type(const Rewriter& r, const Tuple& a, const Tu
 
 Rewritten narrow_factors(Rewriter& r, Op& op) {
   const u64 count = op.sources[1].literal().value_or(31);
-if (op.is("shl.b64") && count >= 31) return std::nullopt;
+  if (op.is("shl.b64") && count >= 31) return std::nullopt;
   const Tuple factor = op.is("shl.b64") ? immediate64(u64{1} << count) : op.sources[1];
   const auto type = word_type(r, op.sources[0], factor);
   return type ? Rewritten{r("mul.wide." + *type, {op.sources[0][0], factor[0]})} : std::nullopt;

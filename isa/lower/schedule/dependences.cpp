@@ -43,7 +43,7 @@ Dependences::Dependences(std::span<const Code::iterator> ops, const Target& targ
     const Op& op = *ops[node];
     u32& height = nodes[node].height;
     height = op.results.empty() ? 1 : nodes[node].timing.latency_cycles;
-if (is_far_load(op)) height = far_load_cycles;
+    if (is_far_load(op)) height = far_load_cycles;
     for (const Edge& edge : nodes[node].successors) height = std::max(height, edge.cycles + nodes[edge.to].height);
   }
 }

@@ -30,7 +30,6 @@ void for_each_run(Routine& routine, const std::function<void(const Run&)>& visit
   }
 }
 
-
 Pressure::Pressure(const Routine& routine, std::span<const Code::iterator> ops, Value::Kind kind, std::set<u32> live)
     : lives_read_(ops.size()), rows_written_(ops.size()), profile_(ops.size()) {
   const auto takes_row = [&](u32 id) { return routine.variables[id].kind == kind && !routine.variables[id].uniform; };

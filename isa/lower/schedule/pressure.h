@@ -31,8 +31,8 @@ class Pressure {
   /// By how much the profile rises, at most, if `op` is placed next.
   int growth(u32 op) const;
   /// The same, if it stays where it is.
-int growth_in_place(u32 op) const;
-/// `first` is the earliest op that is not yet placed.
+  int growth_in_place(u32 op) const;
+  /// `first` is the earliest op that is not yet placed.
   void place(u32 op, u32 first);
 
  private:

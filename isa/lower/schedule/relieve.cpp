@@ -9,7 +9,8 @@ namespace heddle::lower {
 namespace {
 
 /// Puts off each op that adds at least `least_growth` rows until just before the first that depends on it.
-std::vector<Code::iterator> lazy_order(const Run& run, const Dependences& graph, const Pressure& pressure, int least_growth) {
+std::vector<Code::iterator> lazy_order(const Run& run, const Dependences& graph, const Pressure& pressure,
+                                       int least_growth) {
   const u32 count = run.ops.size();
   std::vector<u32> due(count);
   for (u32 op = count; op-- > 0;) {
@@ -21,7 +22,7 @@ std::vector<Code::iterator> lazy_order(const Run& run, const Dependences& graph,
   std::iota(numbers.begin(), numbers.end(), 0);
   std::ranges::stable_sort(numbers, {}, [&](u32 op) { return due[op]; });
   std::vector<Code::iterator> order(count);
-std::ranges::transform(numbers, order.begin(), [&](u32 op) { return run.ops[op]; });
+  std::ranges::transform(numbers, order.begin(), [&](u32 op) { return run.ops[op]; });
   return order;
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-
 #include "isa/lower/passes.h"
 #include "isa/lower/schedule/dependences.h"
 #include "isa/lower/schedule/pressure.h"
@@ -16,15 +15,19 @@ constexpr int rows_kept_for_loads = 4;
 /// What a source in the reuse cache is worth, in cycles of critical path.
 constexpr u32 reuse_bonus = 12;
 
-
-
 /// Places ops one by one: whichever can issue first, and among those the one with the longest path after it.
 class ListScheduler {
  public:
   ListScheduler(const Routine& routine, const Run& run, const Target& target, int rows)
-      : ops_{run.ops}, target_{target}, rows_{rows}, graph_{ops_, target},
-        words_{routine, ops_, Value::Kind::word, run.live_after}, predicates_{routine, ops_, Value::Kind::predicate, run.live_after},
-        ready_at_(ops_.size()), placed_(ops_.size()), leads_to_load_(ops_.size()) {
+      : ops_{run.ops},
+        target_{target},
+        rows_{rows},
+        graph_{ops_, target},
+        words_{routine, ops_, Value::Kind::word, run.live_after},
+        predicates_{routine, ops_, Value::Kind::predicate, run.live_after},
+        ready_at_(ops_.size()),
+        placed_(ops_.size()),
+        leads_to_load_(ops_.size()) {
     for (u32 op = ops_.size(); op-- > 0;) {
       const auto& successors = graph_.nodes[op].successors;
       loads_left_ += is_far_load(*ops_[op]) ? 1 : 0;
@@ -85,9 +88,7 @@ class ListScheduler {
       if (graph_.nodes[op].predecessors > 0) continue;
       const u64 time = issue_time(op);
       if (time > best_time || (time == best_time && priority(op) <= best_priority)) continue;
-      if (words_.growth(op) > std::max(room, 0) ||
-          predicates_.growth(op) > std::max(predicate_room, 0))
-        continue;
+      if (words_.growth(op) > std::max(room, 0) || predicates_.growth(op) > std::max(predicate_room, 0)) continue;
       best = op;
       best_time = time;
       best_priority = priority(op);
@@ -118,7 +119,7 @@ class ListScheduler {
   int rows_;
   Dependences graph_;
   Pressure words_;
-Pressure predicates_;
+  Pressure predicates_;
   std::vector<u64> ready_at_;
   std::vector<bool> placed_;
   std::vector<bool> leads_to_load_;
@@ -132,7 +133,9 @@ Pressure predicates_;
 }  // namespace
 
 void schedule(Routine& routine, const Target& target, unsigned rows) {
-  for_each_run(routine, [&](const Run& run) { run.reorder(ListScheduler{routine, run, target, static_cast<int>(rows)}.run()); });
+  for_each_run(routine, [&](const Run& run) {
+    run.reorder(ListScheduler{routine, run, target, static_cast<int>(rows)}.run());
+  });
 }
 
 }  // namespace heddle::lower

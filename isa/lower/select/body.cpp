@@ -77,10 +77,10 @@ void select_body(Activation& activation) {
   const ptx::Function& function = activation.function();
   Builder& builder = activation.builder();
   activation.unit().statements += function.body.size() + 1;
-if (activation.unit().statements > max_statements) {
-throw BeyondLimit{"has more than " + std::to_string(max_statements) + " instructions, with all that it calls"};
-}
-if (!function.is_kernel) home_addressed_parameters(activation);
+  if (activation.unit().statements > max_statements) {
+    throw BeyondLimit{"has more than " + std::to_string(max_statements) + " instructions, with all that it calls"};
+  }
+  if (!function.is_kernel) home_addressed_parameters(activation);
   std::vector<bool> is_labelled(function.body.size() + 1);
   for (const ptx::Label& label : function.labels) is_labelled[label.statement] = true;
   for (u32 index = 0; index < function.body.size(); ++index) {

@@ -145,7 +145,6 @@ void call_function(Activation& caller, const CallSite& site, u32 function) {
   }
   Tuple words = gather_arguments(caller, site, callee);
   if (should_inline(caller, callee)) {
-    
     Activation inlined{unit, builder, callee, &caller};
     words = run_body(inlined, words);
     caller.begin(caller.statement());

@@ -71,9 +71,9 @@ void select_compute(Activation& activation, const Spelling& spelling) {
   if (spelling.name() == "cvt" && select_integer_conversion(activation, spelling)) return;
 
   std::vector<Tuple> sources(written);
-for (std::size_t i = 0; i < written; ++i) {
-sources[i] = activation.read(activation.operand(i + 1), operation.sources[i]);
-}
+  for (std::size_t i = 0; i < written; ++i) {
+    sources[i] = activation.read(activation.operand(i + 1), operation.sources[i]);
+  }
   if (reads_carry != 0) sources.emplace_back(activation.carry());
 
   Builder& builder = activation.builder();

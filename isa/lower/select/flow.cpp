@@ -37,8 +37,11 @@ void select_branch(Activation& activation, const Spelling& spelling) {
   check_words(activation, spelling, {"uni"});
   activation.expect_operands(1, 1);
   const auto& guard = activation.statement().guard;
-  activation.builder().branch(guard ? activation.read_predicate(*guard) : always,
-                              activation.block_at(label_of(activation, activation.operand(0)).statement));
+  Builder& builder = activation.builder();
+  const BlockId target = activation.block_at(label_of(activation, activation.operand(0)).statement);
+  // A jump takes the line of the op before it. An endless loop may be left with none, and its report needs the line.
+  if (!guard && target == builder.block()) builder.add("nop").ordered = true;
+  builder.branch(guard ? activation.read_predicate(*guard) : always, target);
 }
 
 void select_branch_table(Activation& activation, const Spelling& spelling) {

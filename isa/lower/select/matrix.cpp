@@ -38,7 +38,7 @@ class FragmentAccess {
                               "m8n8k4",  "m8n8k32", "m8n8k128", "tf32",      "s4",       "u4",       "b1"})
                  .space;
     if (spelling.has("a")) matrix_ = Matrix::a;
-if (spelling.has("b")) matrix_ = Matrix::b;
+    if (spelling.has("b")) matrix_ = Matrix::b;
     const auto* row = std::ranges::find_if(wmma_shapes, [&](const WmmaShape& s) { return spelling.has(s.name); });
     if (row == wmma_shapes.end() ||
         !Spelling{matrix_ == Matrix::accumulator ? row->accumulator_types : row->input_types}.has(spelling.type())) {
@@ -215,8 +215,8 @@ void select_matrix_access(Activation& activation, const Spelling& spelling) {
   activation.expect_operands(2, 2);
   if (qualifiers.space != Space::shared && qualifiers.space != Space::generic) activation.fail("needs shared memory");
   const std::string number = spelling.dotted({"x1", "x2", "x4"});
-if (number.empty()) activation.fail("needs '.x1', '.x2' or '.x4'");
-const u8 count = number.back() - '0';
+  if (number.empty()) activation.fail("needs '.x1', '.x2' or '.x4'");
+  const u8 count = number.back() - '0';
   MemoryOp access{.bytes = static_cast<u8>(4 * count), .transpose = spelling.has("trans")};
   if (spelling.name() == "ldmatrix") {
     access.action = MemoryOp::Action::load_matrix;

@@ -7,7 +7,6 @@
 
 #include "isa/lower/select/select.h"
 
-
 namespace heddle::lower {
 namespace {
 

@@ -45,7 +45,8 @@ TEST(Selection, WhatIsBeyondALimitIsRefused) {
   for (unsigned depth = 0; depth < 70; ++depth) {
     nest = fmt::format("l{0}: st.global.b32 [own], t; {1} setp.eq.s32 p0, t, {0}; @p0 bra l{0};", depth, nest);
   }
-  EXPECT_THAT([&] { Compiled{nest}; }, testing::ThrowsMessage<InputError>(HasSubstr("'k' has loops nested more than 64")));
+  EXPECT_THAT([&] { Compiled{nest}; },
+              testing::ThrowsMessage<InputError>(HasSubstr("'k' has loops nested more than 64")));
   EXPECT_THAT([] { Compiled{".local .b8 a[600000]; st.local.b8 [a], 0;"}; }, is_refused_for("bytes of local memory"));
 }
 
