@@ -115,6 +115,7 @@ std::shared_ptr<const Launch> Firmware::prepare(const LaunchCommand& command) co
   launch->environment[2] = static_cast<u32>(command.workspace_address);
   launch->independent_threads = chip_.target.instructions.independent_threads;
   launch->sm_count = chip_.sm_count;
+  launch->warps_per_sm = chip_.sm.warps;
   launch->clock_mhz = chip_.clock_mhz;
   launch->bind_constants();
   return launch;
