@@ -5,6 +5,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 file(GLOB sources CONFIGURE_DEPENDS host/cuda/*.cpp)
 add_library(heddle_cuda SHARED ${sources})
+compile_by_folder(heddle_cuda)
 target_link_libraries(heddle_cuda PUBLIC heddle_host)
 # Its thread and its work at exit outlive any dlclose.
 target_link_options(heddle_cuda PRIVATE -Wl,-z,nodelete)
@@ -19,6 +20,7 @@ configure_file(host/cuda/calls/unsupported.cpp.in unsupported.cpp @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS host/cuda/calls/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/version\\.cpp$")
 add_library(heddle_cuda_calls OBJECT ${sources} ${PROJECT_BINARY_DIR}/unsupported.cpp)
+compile_by_folder(heddle_cuda_calls)
 target_link_libraries(heddle_cuda_calls PUBLIC heddle_cuda ${CMAKE_DL_LIBS})
 # They only check and forward their arguments, and optimising them would double their time to compile.
 target_compile_options(heddle_cuda_calls PRIVATE -O0)

@@ -21,7 +21,7 @@ function(public_library name file)
 endfunction()
 
 public_library(heddle heddle support isa interconnect memory modules platforms)
-public_library(testbench heddle_testbench testbench)
+public_library(testbench heddle_testbench verification)
 # The kit's library needs Heddle's, but not the SystemC that comes with it.
 add_dependencies(heddle_public_testbench heddle_public_heddle)
 target_link_libraries(heddle_public_testbench PRIVATE $<TARGET_FILE:heddle_public_heddle> INTERFACE heddle_public_heddle)

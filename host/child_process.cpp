@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <cstring>
 #include <iostream>
+#include <sstream>
 
 #include "support/error.h"
 
@@ -44,6 +45,20 @@ OpenFile::OpenFile(const std::filesystem::path& file, int flags)
 }
 
 OpenFile::~OpenFile() { close(descriptor_); }
+
+bool is_runnable(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0;
+}
+
+std::optional<std::filesystem::path> find_on_path(const std::string& name, const std::string& last_folder) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(fmt::format("{}:{}", path != nullptr ? path : "/usr/bin:/bin", last_folder));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (auto file = std::filesystem::path(folder.empty() ? "." : folder) / name; is_runnable(file)) return file;
+  }
+  return std::nullopt;
+}
 
 pid_t start_child(ChildSetup setup) {
   std::vector<char*> arguments(setup.words.size() + 1);

@@ -40,6 +40,10 @@ struct ChildSetup {
   int signal_when_orphaned = SIGKILL;
 };
 
+bool is_runnable(const std::filesystem::path& file);
+/// Looks for a program as a shell would, and then in `last_folder`.
+std::optional<std::filesystem::path> find_on_path(const std::string& name, const std::string& last_folder = "");
+
 /// If the program cannot be run, the child says so and exits with `cannot_execute_status`. Throws InputError.
 pid_t start_child(ChildSetup setup);
 

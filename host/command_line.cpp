@@ -6,10 +6,11 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/program_options.hpp>
+#include <iostream>
 #include <limits>
 #include <sstream>
 
-#include "host/element.h"
+#include "host/workload/element.h"
 #include "support/error.h"
 
 namespace heddle {
@@ -20,6 +21,7 @@ namespace po = boost::program_options;
 constexpr unsigned help_columns = 110;
 constexpr u64 most_rounds = 10'000;
 constexpr u64 most_jobs = 10'000;
+constexpr u64 most_threads = 256;
 
 /// The value of an option that is handed to `take`.
 template <class Take>
@@ -75,6 +77,10 @@ void add_simulation_options(po::options_description& options, CommandLine& line)
       "end a launch that takes longer, and report where its warps are");
   add("isa", option_value("ptx|sass", [&](const auto& isa) { line.isa = parse_front_end(isa); }),
       "the front end; ptx unless given");
+  add("threads", option_value("N", [&](const auto& n) { line.threads = parse_count("--threads", n, most_threads); }),
+      "simulate on N threads of the host; the results are the same for every N");
+  add("sample", po::bool_switch(&line.sample),
+      "time one of each group of like launches, run the rest functionally, and estimate the total");
   add("report", option_value("FILE.html", [&](const auto& file) { line.report = file; }),
       "write a page that explains the run");
   add("timeline", option_value("FILE.json", [&](const auto& file) { line.timeline = file; }),
@@ -273,10 +279,22 @@ CommandLine parse_command(const CommandSyntax& syntax, std::span<const std::stri
   po::notify(values);
   if (line.lockstep && line.functional)
     throw po::error("--lockstep needs a timed run, and cannot go with --functional");
+  if (line.sample && (line.functional || !line.timed.empty())) {
+    throw po::error("--sample picks the timed launches itself, and cannot go with --functional or --timed");
+  }
   return line;
 }
 
 }  // namespace
+
+unsigned usable_threads(const CommandLine& line) {
+  const VerificationOptions& verification = line.verification;
+  const bool is_watched = line.report || line.timeline || line.trace_warp || line.lockstep || verification.check ||
+                          !verification.recordings.empty() || !verification.waveforms.empty();
+  if (!is_watched || line.threads == 1) return line.threads;
+  std::cerr << "heddle: reports, timelines, traces and checkers watch the run in its order, so it takes one thread\n";
+  return 1;
+}
 
 CommandLine parse_command_line(std::span<const std::string> words) {
   if (words.empty()) throw InputError("a command is missing\n\n" + general_help());

@@ -32,6 +32,8 @@ struct CommandLine {
   bool lockstep = false;
   VerificationOptions verification;
   unsigned rounds = 1;
+  unsigned threads = 1;
+  bool sample = false;
   Cycle max_cycles = 0;
   std::optional<std::string> json;  // "-" for standard output
   std::optional<std::string> dump;
@@ -51,7 +53,13 @@ struct CommandLine {
   std::string out;  // the folder of a sweep, or of one of its runs
   std::optional<unsigned> jobs;
   bool slurm = false;
+
+  /// Whether the counters of every launch go to a file.
+  bool writes_details() const { return json || report || timeline; }
 };
+
+/// One, with a note on standard error, if something is to look at the warps or the sockets while they run.
+unsigned usable_threads(const CommandLine& line);
 
 /// `words` follow the program's name. Throws InputError.
 CommandLine parse_command_line(std::span<const std::string> words);

@@ -2,13 +2,13 @@
 
 #include <iostream>
 
-#include "host/exec.h"
+#include "host/exec/exec.h"
 #include "host/output_file.h"
 #include "host/report/compare.h"
+#include "host/results/system_report.h"
 #include "host/run_command.h"
 #include "host/sweep/sweep_command.h"
 #include "host/sweep/worker.h"
-#include "host/system_report.h"
 #include "host/traffic/traffic_command.h"
 #include "host/validate/validate.h"
 

@@ -6,7 +6,11 @@
 
 namespace heddle {
 
-void LaunchMeter::start(const LaunchRequest& request, LaunchResult described, Report report) {
+void LaunchMeter::start(LaunchRequest request, LaunchResult described, Report report) {
+  if (sampler_) {
+    described.role = sampler_->role_of(described);
+    request.functional = described.role == LaunchResult::Role::estimated;
+  }
   const auto running = running_.insert(running_.end(), {std::move(described)});
   if (!board_.driver.is_busy()) begin_counting(*running);
   const auto end = [this, running, timed = !request.functional,
@@ -18,6 +22,7 @@ void LaunchMeter::start(const LaunchRequest& request, LaunchResult described, Re
     result.slot.end_seconds = outcome.end_seconds;
     result.counters = board_.counters.since(running->counters_at_start);
     running_.erase(running);
+    if (sampler_) sampler_->take_note(result);
     report(result, outcome);
   };
   try {

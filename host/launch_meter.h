@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 
+#include "host/launch_sampler.h"
 #include "host/machine.h"
 
 namespace heddle {
@@ -13,12 +14,14 @@ class LaunchMeter {
   /// The result is complete only if the outcome has no failure.
   using Report = std::function<void(const LaunchResult&, const WorkOutcome&)>;
 
-  /// The times of results count from `origin_seconds`.
-  explicit LaunchMeter(Machine::Board& board, double origin_seconds = 0)
-      : board_(board), origin_seconds_(origin_seconds) {}
+  /// The times of results count from `origin_seconds`. If it `samples`, it decides which launches are timed.
+  LaunchMeter(Machine::Board& board, bool samples, double origin_seconds = 0)
+      : board_(board), origin_seconds_(origin_seconds) {
+    if (samples) sampler_.emplace();
+  }
 
   /// `described` is what is known of the result beforehand. Throws InputError.
-  void start(const LaunchRequest& request, LaunchResult described, Report report);
+  void start(LaunchRequest request, LaunchResult described, Report report);
   /// A copy or a fill adds to the counters of the launches beside it.
   template <class Request>
   void start(const Request& request, Ended ended) {
@@ -45,6 +48,7 @@ class LaunchMeter {
 
   Machine::Board& board_;
   const double origin_seconds_;
+  std::optional<LaunchSampler> sampler_;
   std::list<Running> running_;
   unsigned transfers_ = 0;
 };

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "support/clock.h"
+#include "support/hierarchy.h"
+#include "support/islands.h"
+
 namespace heddle {
 namespace {
 
@@ -58,6 +62,12 @@ void Machine::read(u64 address, std::span<u8> bytes) {
   } else {
     std::ranges::copy(host_memory.bytes_at({address, bytes.size()}), bytes.begin());
   }
+}
+
+void Machine::use_threads(unsigned threads) {
+  if (threads <= 1) return;
+  Crew& crew = crew_.emplace(threads);
+  for (ClockDomain* clock : find_objects<ClockDomain>({&system})) clock->islands().share_with(crew);
 }
 
 void Machine::allow_peer_access() {

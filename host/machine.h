@@ -1,12 +1,14 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
-#include "host/address_space.h"
-#include "host/driver.h"
-#include "host/pinned_memory.h"
-#include "host/run_result.h"
+#include "host/driver/address_space.h"
+#include "host/driver/driver.h"
+#include "host/driver/pinned_memory.h"
+#include "host/results/run_result.h"
 #include "platforms/system.h"
+#include "support/crew.h"
 
 namespace heddle {
 
@@ -44,6 +46,9 @@ class Machine {
   void write(u64 address, std::span<const u8> bytes);
   void read(u64 address, std::span<u8> bytes);
 
+  /// Runs SMs and memory partitions on so many threads of the host. Nothing may watch their sockets or their warps.
+  void use_threads(unsigned threads);
+
   /// Lets the kernels of each GPU touch the memory of every peer that it can reach. They can always touch the host's.
   void allow_peer_access();
   /// What each direction of each link has carried.
@@ -51,6 +56,8 @@ class Machine {
 
  private:
   std::deque<Board> make_boards();
+
+  std::optional<Crew> crew_;
 };
 
 /// The part of a result that is known before the launch.

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <iostream>
 
-#include "host/json_report.h"
 #include "host/output_file.h"
 #include "host/progress_bar.h"
 #include "host/report/inspection.h"
 #include "host/report/report_files.h"
 #include "host/report/warp_trace.h"
+#include "host/results/json_report.h"
+#include "host/results/text_report.h"
 #include "host/run_monitors.h"
 #include "host/runner.h"
-#include "host/text_report.h"
 #include "platforms/system_file.h"
 
 namespace heddle {
@@ -86,13 +86,16 @@ RunResult run_aloud(Runner& runner, RunMonitors& monitors, const CommandLine& li
       .launch_ended =
           [&](const LaunchResult& launch) {
             monitors.launch_ended(launch.slot.device);
-            show(summary, launch_text(launch, system, with_timetable));
+            if (launch.cycles || !line.sample) show(summary, launch_text(launch, system, with_timetable));
           },
-      .copy_ended = [&](const CopyResult& copy) { show(summary, copy_text(copy)); },
+      .copy_ended =
+          [&](const CopyResult& copy) {
+            if (!line.sample) show(summary, copy_text(copy));
+          },
       .printed = [&](std::string_view text,
                      bool is_error) { show(is_error || line.json == standard_output ? std::cerr : summary, text); },
   };
-  return runner.run({line.functional, line.rounds, line.max_cycles}, observer);
+  return runner.run({line.functional, line.rounds, line.max_cycles, line.sample, line.writes_details()}, observer);
 }
 
 }  // namespace
@@ -107,6 +110,7 @@ void run_workload(const CommandLine& line, std::ostream& out) {
       {InspectionOptions::of(line), line.json == standard_output ? std::cerr : out}, Machine(system)};
   const bool with_timetable = !is_one_stream_of_launches(workload);
   RunMonitors monitors(line, machine, !with_timetable);
+  machine.use_threads(usable_threads(line));
   Runner runner(machine, workload, line.isa == "sass");
   prepare_outputs(line, workload);
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "host/draw_memory.h"
-#include "host/front_end.h"
+#include "host/driver/front_end.h"
 #include "host/scene/bitmap.h"
+#include "host/workload/draw_memory.h"
 #include "modules/firmware.h"
 
 namespace heddle {
@@ -64,10 +64,11 @@ class Runner::Round {
     described.number = numbers_[index];
     described.round = number_;
     described.slot = slot;
-    meters_[slot.device].start(request, described,
+    meters_[slot.device].start(std::move(request), described,
                                [this, index](const LaunchResult& result, const WorkOutcome& outcome) {
                                  finish(index, outcome);
-                                 results_.launches.push_back(result);
+                                 LaunchResult& kept = results_.launches.emplace_back(result);
+                                 if (!options_.keeps_details) kept.drop_details();
                                  if (observer_.launch_ended) observer_.launch_ended(result);
                                });
   }
@@ -80,7 +81,7 @@ class Runner::Round {
                                .from = device_name(device_at(from)),
                                .to = device_name(device_at(to)),
                                .bytes = call.bytes,
-                               .functional = options_.functional,
+                               .functional = options_.functional || options_.sample,
                                .slot = slot};
     const auto end = [this, index, described](const WorkOutcome& outcome) {
       finish(index, outcome);
@@ -89,7 +90,7 @@ class Runner::Round {
       result.slot.end_seconds = outcome.end_seconds;
       if (observer_.copy_ended) observer_.copy_ended(result);
     };
-    if (!options_.functional) {
+    if (!described.functional) {
       meters_[slot.device].start(CopyRequest{{to}, {from}, {call.bytes}, slot.context}, end);
       return;
     }
@@ -223,9 +224,9 @@ RunResult Runner::run(const RunOptions& options, const Observer& observer) {
   std::deque<LaunchMeter> meters;
   for (Machine::Board& board : machine_.boards) {
     if (observer.printed) board.driver.library().printer = observer.printed;
-    meters.emplace_back(board, Machine::seconds());
+    meters.emplace_back(board, options.sample, Machine::seconds());
   }
-  RunResult results;
+  RunResult results{.is_sampled = options.sample};
   for (unsigned round = 0; round < options.rounds; ++round) {
     Round(*this, meters, round, options, observer, results).run();
     if (round == 0) results.checks = check_expectations();

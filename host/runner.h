@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/launch_meter.h"
-#include "host/workload.h"
+#include "host/workload/workload.h"
 
 namespace heddle {
 
@@ -16,6 +16,8 @@ struct RunOptions {
   bool functional = false;
   unsigned rounds = 1;   // the rounds after the first keep the caches, whatever the workload says
   Cycle max_cycles = 0;  // for each launch; 0 for no limit
+  bool sample = false;
+  bool keeps_details = true;  // in the result; the observer always sees them
 };
 
 /// A workload in the memory of a machine that has not been used yet. Both must outlive it.

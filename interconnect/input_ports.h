@@ -1,8 +1,8 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "interconnect/port.h"
 #include "interconnect/way_back.h"
@@ -15,21 +15,29 @@ class InputPorts {
  public:
   static constexpr unsigned none = ~0U;
 
+  /// `count` is at most 32.
   InputPorts(unsigned count, Sleeper owner, Inbox requests, UntimedTarget& untimed) {
     for (unsigned i = 0; i < count; ++i) {
       inputs_.push_back(std::make_unique<Input>("in" + std::to_string(i), owner, requests, untimed));
+      inputs_.back()->port.show_queue_in(occupied_, i);
     }
   }
+  InputPorts(const InputPorts&) = delete;
+  InputPorts& operator=(const InputPorts&) = delete;
+  ~InputPorts() = default;
 
   unsigned size() const { return inputs_.size(); }
   TargetPort& operator[](unsigned index) { return inputs_[index]->port; }
 
+  /// The ports at which requests are queued.
+  SetBits occupied() const { return {occupied_}; }
+
   /// The next port in turn that has a request and that `eligible` accepts, or `none`.
   template <class Predicate>
   unsigned arbitrate(Predicate eligible) {
-    unsigned index = last_granted_;
-    for (std::size_t tried = 0; tried < inputs_.size(); ++tried) {
-      index = index + 1 == inputs_.size() ? 0 : index + 1;
+    const unsigned first = last_granted_ + 1;
+    for (const unsigned step : SetBits{std::rotr(occupied_, first)}) {
+      const unsigned index = (first + step) % 64;
       if (inputs_[index]->port.peek() != nullptr && eligible(index)) return last_granted_ = index;
     }
     return none;
@@ -42,13 +50,13 @@ class InputPorts {
 
   Cycle next_arrival() const {
     Cycle next = never;
-    for (const auto& input : inputs_) next = std::min(next, input->port.next_arrival());
+    for (const unsigned index : occupied()) next = std::min(next, inputs_[index]->port.next_arrival());
     return next;
   }
 
   void respond(unsigned index, Transaction& response) {
     Input& input = *inputs_[index];
-    if (input.held.empty() && input.port.can_send()) {
+    if ((held_ == 0 || input.held.empty()) && input.port.can_send()) {
       input.port.send(response);
     } else {
       input.held.push(&response);
@@ -77,13 +85,14 @@ class InputPorts {
     Input(const std::string& name, Sleeper owner, Inbox requests, UntimedTarget& untimed)
         : port(name.c_str(), owner, requests, untimed) {}
 
-    Fifo<Transaction*> held;
     TargetPort port;
+    Fifo<Transaction*> held;
   };
 
-  std::vector<std::unique_ptr<Input>> inputs_;
+  u64 occupied_ = 0;
   unsigned last_granted_ = 0;
   unsigned held_ = 0;
+  boost::container::small_vector<std::unique_ptr<Input>, 5> inputs_;
 };
 
 }  // namespace heddle

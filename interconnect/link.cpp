@@ -48,8 +48,8 @@ void Link::Lane::load(Port& from) {
   const Cycle now = sender_.now();
   for (; !returning_credits_.empty() && returning_credits_.front() <= now; returning_credits_.pop()) ++credits_;
   for (; credits_ > 0 && from.peek() != nullptr; --credits_) {
+    if (in_flight_.empty()) receiver_.wake_at(now + latency_);
     in_flight_.push(&from.take(), now + latency_);
-    receiver_.wake_at(now + latency_);
   }
   if (from.peek() == nullptr) return;
   starved_ = returning_credits_.empty();
@@ -59,11 +59,13 @@ void Link::Lane::load(Port& from) {
 template <class Port>
 void Link::Lane::unload(Port& to) {
   const Cycle now = receiver_.now();
+  if (!in_flight_.ready(now)) return;
   while (in_flight_.ready(now) && to.can_send()) {
     to.send(*in_flight_.pop());
     returning_credits_.push(now + credit_latency_);
     if (std::exchange(starved_, false)) sender_.wake_at(now + credit_latency_);
   }
+  if (!in_flight_.ready(now)) receiver_.wake_at(in_flight_.next_cycle());
 }
 
 Link::Link(const sc_core::sc_module_name& name, const LinkConfig& config, Clock& inner, Clock& outer,

@@ -8,6 +8,16 @@ sc_time PortState::local_time() const {
   return std::max(sc_core::sc_time_stamp(), owner_.clock().duration(owner_.now()));
 }
 
+bool PortState::receive(Transaction& transaction, const sc_time& delay) {
+  const Cycle due = owner_.clock().edge_after(delay) + inbox_.latency_cycles - 1;
+  owner_.wake_at(due);
+  return queue(transaction, due);
+}
+
+void PortState::unpair() {
+  if (peer_ != nullptr) std::exchange(peer_, nullptr)->peer_ = nullptr;
+}
+
 sc_time PortState::admission_delay() const {
   return withheld_from_.value() == 0 ? withheld_from_ : withheld_from_ - std::min(withheld_from_, local_time());
 }
@@ -34,6 +44,7 @@ InitiatorPort::InitiatorPort(const char* name, Sleeper owner, Inbox responses)
 }
 
 CallPaths InitiatorPort::divert(CallPaths tap) {
+  unpair();
   if (tap_ == nullptr) behind_tap_ = std::make_unique<BehindTap>(*this);
   const CallPaths onward{&target(), tap_ != nullptr ? tap_ : behind_tap_.get()};
   target_ = tap.forward;
@@ -41,8 +52,16 @@ CallPaths InitiatorPort::divert(CallPaths tap) {
   return onward;
 }
 
-void InitiatorPort::after_unusual_send(Transaction& request, tlm::tlm_sync_enum status, const tlm::tlm_phase& phase,
-                                       const sc_time& delay) {
+void InitiatorPort::look_for_peer() {
+  auto* const other = dynamic_cast<TargetPort*>(&target());
+  if (other != nullptr && !other->is_diverted() && &other->initiator() == this) pair_with(*other);
+}
+
+void InitiatorPort::send_by_socket(Transaction& request) {
+  if (!std::exchange(has_sent_, true)) look_for_peer();
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_time delay;
+  const tlm::tlm_sync_enum status = target().nb_transport_fw(request, phase, delay);
   if (status == tlm::TLM_ACCEPTED) {
     await_end(request);
     return;
@@ -74,6 +93,14 @@ tlm::tlm_sync_enum InitiatorPort::on_phase(Transaction& transaction, const tlm::
   if (receive(transaction, delay)) return tlm::TLM_COMPLETED;
   withhold(transaction, delay);
   return tlm::TLM_ACCEPTED;
+}
+
+void InitiatorPort::end_withheld(Transaction& response) {
+  if (has_peer()) {
+    end_peers_phase();
+  } else {
+    end_response(response, admission_delay());
+  }
 }
 
 void InitiatorPort::end_response(Transaction& response, sc_time delay) {
@@ -130,6 +157,7 @@ TargetPort::TargetPort(const char* name, Sleeper owner, Inbox requests, UntimedT
 }
 
 CallPaths TargetPort::divert(CallPaths tap) {
+  unpair();
   if (tap_ == nullptr) behind_tap_ = std::make_unique<BehindTap>(*this);
   const CallPaths onward{tap_ != nullptr ? tap_ : behind_tap_.get(), &initiator()};
   initiator_ = tap.backward;
@@ -174,7 +202,21 @@ tlm::tlm_sync_enum TargetPort::on_phase(Transaction& transaction, tlm::tlm_phase
   return tlm::TLM_ACCEPTED;
 }
 
-void TargetPort::end_request(Transaction& request) {
+void TargetPort::send_by_socket(Transaction& response) {
+  tlm::tlm_phase phase = tlm::BEGIN_RESP;
+  sc_time delay;
+  if (initiator().nb_transport_bw(response, phase, delay) == tlm::TLM_ACCEPTED) {
+    await_end(response);
+  } else if (delay.value() != 0) {
+    end_phase(delay);
+  }
+}
+
+void TargetPort::end_withheld(Transaction& request) {
+  if (has_peer()) {
+    end_peers_phase();
+    return;
+  }
   tlm::tlm_phase phase = tlm::END_REQ;
   sc_time delay = admission_delay();
   initiator().nb_transport_bw(request, phase, delay);

@@ -36,7 +36,7 @@ struct SocketOf : Socket {
 /// The half of the base protocol that both kinds of port share: one phase sent under the exclusion rule, and the
 /// other received into a queue. The owner is woken for each arrival, and when a refused phase has ended. An owner
 /// that leaves an arrival in the queue must wake itself for it.
-class PortState {
+class alignas(host_line_bytes) PortState {
  public:
   /// The oldest arrival that may act on this edge, or null.
   Transaction* peek() { return arrivals_.ready(owner_.now()) ? arrivals_.front() : nullptr; }
@@ -48,16 +48,32 @@ class PortState {
   bool can_send() const { return owner_.now() >= send_from_; }
   /// The present as the owner sees it, which is later than SystemC's while its clock runs ahead.
   sc_core::sc_time local_time() const;
+  /// From now on `bit` of `mask` tells whether anything is queued here.
+  void show_queue_in(u64& mask, unsigned bit) {
+    queue_mask_ = &mask;
+    queue_bit_ = 1U << bit;
+  }
 
  protected:
   PortState(Sleeper owner, Inbox inbox) : owner_(owner), inbox_(inbox) {}
 
   /// Queues an arrival, and tells whether there was room.
-  bool receive(Transaction& transaction, const sc_core::sc_time& delay) {
-    const Cycle due = owner_.clock().edge_after(delay) + inbox_.latency_cycles - 1;
-    arrivals_.push(&transaction, due);
-    owner_.wake_at(due);
-    return arrivals_.size() <= inbox_.entries;
+  bool receive(Transaction& transaction, const sc_core::sc_time& delay);
+  /// Two of these ports, bound to each other with no tap between, do what the calls would without making them.
+  bool has_peer() const { return peer_ != nullptr; }
+  void pair_with(PortState& other) {
+    peer_ = &other;
+    other.peer_ = this;
+  }
+  void unpair();
+  void send_to_peer(Transaction& transaction) {
+    if (peer_->queue(transaction, peer_->owner_.wake_after(peer_->inbox_.latency_cycles - 1))) return;
+    peer_->withhold(transaction, sc_core::SC_ZERO_TIME);
+    await_end(transaction);
+  }
+  void end_peers_phase() {
+    peer_->open_ = nullptr;
+    peer_->send_from_ = peer_->owner_.wake_after(0);
   }
   void withhold(Transaction& transaction, const sc_core::sc_time& delay) {
     withheld_ = &transaction;
@@ -65,7 +81,11 @@ class PortState {
   }
   /// What the end of the withheld phase must be annotated with, so that it does not precede its beginning.
   sc_core::sc_time admission_delay() const;
-  Transaction& pop() { return *arrivals_.pop(); }
+  Transaction& pop() {
+    Transaction& transaction = *arrivals_.pop();
+    if (queue_mask_ != nullptr && arrivals_.empty()) *queue_mask_ &= ~u64{queue_bit_};
+    return transaction;
+  }
   /// The arrival whose phase can end now that there is room, or null.
   Transaction* admit() {
     return withheld_ != nullptr && arrivals_.size() <= inbox_.entries ? std::exchange(withheld_, nullptr) : nullptr;
@@ -83,10 +103,19 @@ class PortState {
   }
 
  private:
+  bool queue(Transaction& transaction, Cycle due) {
+    if (queue_mask_ != nullptr) *queue_mask_ |= queue_bit_;
+    arrivals_.push(&transaction, due);
+    return arrivals_.size() <= inbox_.entries;
+  }
+
   TimedFifo<Transaction*> arrivals_;
-  Cycle send_from_ = 0;
   Sleeper owner_;
   Inbox inbox_;
+  u64* queue_mask_ = nullptr;
+  u32 queue_bit_ = 0;
+  Cycle send_from_ = 0;
+  PortState* peer_ = nullptr;
   Transaction* open_ = nullptr;
   Transaction* withheld_ = nullptr;
   sc_core::sc_time withheld_from_;
@@ -94,9 +123,6 @@ class PortState {
 
 /// Sends requests and receives responses. Blocking, debug and direct access go through `socket`.
 class InitiatorPort final : public PortState, private tlm::tlm_bw_transport_if<> {
-  tlm::tlm_fw_transport_if<>* target_ = nullptr;  // beside the hot state, as the socket is large
-  tlm::tlm_bw_transport_if<>* tap_ = nullptr;
-
  public:
   using Socket = SocketOf<tlm::tlm_initiator_socket<>, InitiatorPort>;
 
@@ -104,18 +130,17 @@ class InitiatorPort final : public PortState, private tlm::tlm_bw_transport_if<>
 
   /// Needs can_send().
   void send(Transaction& request) {
-    tlm::tlm_phase phase = tlm::BEGIN_REQ;
-    sc_core::sc_time delay;
-    const auto status = target().nb_transport_fw(request, phase, delay);
-    if (status != tlm::TLM_UPDATED || phase != tlm::END_REQ || delay.value() != 0) {
-      after_unusual_send(request, status, phase, delay);
+    if (has_peer()) [[likely]] {
+      send_to_peer(request);
+    } else {
+      send_by_socket(request);
     }
   }
 
   /// Removes the response that peek() shows.
   Transaction& take() {
     Transaction& response = pop();
-    if (Transaction* admitted = admit()) end_response(*admitted, admission_delay());
+    if (Transaction* admitted = admit()) end_withheld(*admitted);
     return response;
   }
 
@@ -137,11 +162,15 @@ class InitiatorPort final : public PortState, private tlm::tlm_bw_transport_if<>
   tlm::tlm_sync_enum nb_transport_bw(Transaction& transaction, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
   void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override;
   tlm::tlm_sync_enum on_phase(Transaction& transaction, const tlm::tlm_phase& phase, const sc_core::sc_time& delay);
-  void after_unusual_send(Transaction& request, tlm::tlm_sync_enum status, const tlm::tlm_phase& phase,
-                          const sc_core::sc_time& delay);
+  void look_for_peer();
+  void send_by_socket(Transaction& request);
+  void end_withheld(Transaction& response);
   void end_response(Transaction& response, sc_core::sc_time delay);
 
+  tlm::tlm_fw_transport_if<>* target_ = nullptr;
+  tlm::tlm_bw_transport_if<>* tap_ = nullptr;
   std::unique_ptr<tlm::tlm_bw_transport_if<>> behind_tap_;
+  bool has_sent_ = false;
 };
 
 /// What a block does with the calls that its clock plays no part in. The defaults refuse them.
@@ -168,10 +197,7 @@ class UntimedRelay : public UntimedTarget {
 };
 
 /// Receives requests and sends responses.
-class TargetPort final : public PortState, private tlm::tlm_fw_transport_if<> {
-  tlm::tlm_bw_transport_if<>* initiator_ = nullptr;
-  tlm::tlm_fw_transport_if<>* tap_ = nullptr;
-
+class TargetPort final : public PortState, public tlm::tlm_fw_transport_if<> {
  public:
   using Socket = SocketOf<tlm::tlm_target_socket<>, TargetPort>;
 
@@ -180,18 +206,16 @@ class TargetPort final : public PortState, private tlm::tlm_fw_transport_if<> {
   /// Removes the request that peek() shows.
   Transaction& take() {
     Transaction& request = pop();
-    if (Transaction* admitted = admit()) end_request(*admitted);
+    if (Transaction* admitted = admit()) end_withheld(*admitted);
     return request;
   }
 
   /// Needs can_send(). The final target sets the response status first.
   void send(Transaction& response) {
-    tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay;
-    if (initiator().nb_transport_bw(response, phase, delay) == tlm::TLM_ACCEPTED) {
-      await_end(response);
-    } else if (delay.value() != 0) {
-      end_phase(delay);
+    if (has_peer()) [[likely]] {
+      send_to_peer(response);
+    } else {
+      send_by_socket(response);
     }
   }
 
@@ -202,6 +226,7 @@ class TargetPort final : public PortState, private tlm::tlm_fw_transport_if<> {
 
   /// As InitiatorPort::divert.
   CallPaths divert(CallPaths tap);
+  bool is_diverted() const { return tap_ != nullptr; }
 
   Socket socket;
 
@@ -213,9 +238,12 @@ class TargetPort final : public PortState, private tlm::tlm_fw_transport_if<> {
   unsigned transport_dbg(Transaction& transaction) override;
   bool get_direct_mem_ptr(Transaction& transaction, tlm::tlm_dmi& grant) override;
   tlm::tlm_sync_enum on_phase(Transaction& transaction, tlm::tlm_phase& phase, const sc_core::sc_time& delay);
-  void end_request(Transaction& request);
+  void send_by_socket(Transaction& response);
+  void end_withheld(Transaction& request);
 
   UntimedTarget& untimed_;
+  tlm::tlm_bw_transport_if<>* initiator_ = nullptr;
+  tlm::tlm_fw_transport_if<>* tap_ = nullptr;
   std::unique_ptr<tlm::tlm_fw_transport_if<>> behind_tap_;
 };
 

@@ -29,4 +29,18 @@ class Throttle {
   Span booked_until_ = 0;
 };
 
+/// Adds up spans for a counter of whole cycles.
+class SpanSum {
+ public:
+  /// How many more cycles are complete.
+  u64 whole_cycles_after(Throttle::Span span) {
+    const Throttle::Span sum = fraction_ + span;
+    fraction_ = sum % Throttle::cycle;
+    return sum / Throttle::cycle;
+  }
+
+ private:
+  u16 fraction_ = 0;
+};
+
 }  // namespace heddle

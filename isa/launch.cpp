@@ -45,6 +45,7 @@ u32 bound_value(const Launch& launch, Constant constant) {
 }  // namespace
 
 void Launch::bind_constants() {
+  issue_plans = plan_issue(*kernel);
   constant_rows.clear();
   for (const Constant constant : kernel->constants) constant_rows.emplace_back().fill(bound_value(*this, constant));
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "isa/issue_plan.h"
 #include "isa/kernel.h"
 
 namespace heddle {
@@ -60,8 +61,10 @@ struct Launch {
   std::vector<Row> constant_rows;
   /// %tid.x, y and z, for each warp of a block.
   std::vector<std::array<Row, 3>> thread_ids;
+  /// For each instruction of the kernel.
+  std::vector<IssuePlan> issue_plans;
 
-  /// Fills `constant_rows` and `thread_ids`. Call it once the other members are set.
+  /// Fills the last three members. Call it once the other members are set.
   void bind_constants();
 
   unsigned warps_per_block() const { return divide_up(block.volume(), warp_size); }

@@ -85,7 +85,7 @@ void L1Cache::tick() {
       in.pass_back(response);
     }
   }
-  for (unsigned lookups = 0; out.can_send() && misses_ < config_.miss_entries; ++lookups) {
+  for (unsigned lookups = 0; !in.occupied().empty() && out.can_send() && misses_ < config_.miss_entries; ++lookups) {
     if (lookups == config_.lookups_per_cycle) {
       tick_.wake_at(in.next_arrival());
       break;

@@ -10,6 +10,7 @@ void L1Tags::reshape(unsigned lines, unsigned ways, std::unique_ptr<ReplacementP
   ways_ = std::min(ways, lines);
   sets_ = ways_ == 0 ? 0 : lines / ways_;
   tags_.assign(std::size_t{sets_} * ways_, 0);
+  digests_.assign(tags_.size(), 0);
   last_use_.assign(tags_.size(), 0);
   users_policy_ = std::move(users_policy);
   if (users_policy_) users_policy_->start(sets_, ways_);

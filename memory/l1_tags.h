@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -23,7 +24,11 @@ class L1Tags {
   unsigned find(u64 address) const {
     const u64 tag = tag_of(address);
     const unsigned first = first_of_set(tag);
-    for (unsigned index = first; index < first + ways_; ++index) {
+    const u8* const end = digests_.data() + first + ways_;
+    for (const u8* way = end - ways_; way != end; ++way) {
+      way = static_cast<const u8*>(std::memchr(way, digest_of(tag), end - way));
+      if (way == nullptr) break;
+      const unsigned index = way - digests_.data();
       if (tags_[index] != tag) continue;
       if (users_policy_) users_policy_->hit(line_at(index));
       return index;
@@ -45,6 +50,7 @@ class L1Tags {
     if (victim == absent) return absent;
     if (users_policy_) victim = ask_users_policy(first);
     tags_[victim] = tag;
+    digests_[victim] = digest_of(tag);
     if (users_policy_) users_policy_->inserted(line_at(victim));
     return victim;
   }
@@ -64,6 +70,7 @@ class L1Tags {
   static constexpr u64 pinned = u64{1} << 63;
 
   static u64 tag_of(u64 address) { return address / line_bytes + 1; }
+  static u8 digest_of(u64 tag) { return scatter(tag) >> 24; }
   // This works for any count of sets.
   unsigned first_of_set(u64 tag) const { return ((scatter(tag) >> 32) * sets_ >> 32) * ways_; }
   ReplacementPolicy::Line line_at(unsigned index) const;
@@ -74,6 +81,7 @@ class L1Tags {
   unsigned sets_ = 0;
   unsigned ways_ = 0;
   u64 uses_ = 0;
+  std::vector<u8> digests_;  // a byte of each tag's hash, of which the host searches a whole set at once
   std::vector<u64> tags_;
   std::vector<u64> last_use_;
   std::unique_ptr<ReplacementPolicy> users_policy_;

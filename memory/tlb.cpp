@@ -59,6 +59,7 @@ void Tlb::tick() {
   const Cycle now = tick_.now();
   in.send_held();
   while (out.peek() != nullptr) in.pass_back(out.take());
+  if (in.occupied().empty() && translating_.empty()) return;
 
   const unsigned port = translating_.size() < config_.queue_entries ? in.arbitrate() : InputPorts::none;
   if (port != InputPorts::none) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "support/error.h"
+#include "support/islands.h"
 
 namespace heddle {
 namespace {
@@ -150,6 +151,7 @@ void CommandProcessor::set_up(GridWork& grid, u32 flags, u64 context) {
   grid.cold = (flags & LaunchCommand::cold_caches) != 0;
   // A functional grid reaches memory directly, behind the caches' backs. They cannot forget what a peer is using.
   if (!uses_sms() && (grid.cold || grid.functional)) maintain_caches(to_memory.target(), memory_.is_quiet());
+  tick_.clock().islands().take_turns(grid.functional);
   const bool switches = std::exchange(context_, context).value_or(context) != context;
   if (switches) ++context_switches_;
 

@@ -2,17 +2,10 @@
 
 #include <algorithm>
 
+#include "support/hierarchy.h"
 #include "support/resettable.h"
 
 namespace heddle {
-namespace {
-
-void reset_below(sc_core::sc_object& object) {
-  if (auto* block = dynamic_cast<Resettable*>(&object)) block->reset_state();
-  for (sc_core::sc_object* child : object.get_child_objects()) reset_below(*child);
-}
-
-}  // namespace
 
 SystemController::SystemController(const sc_core::sc_module_name& name, ControlledBlocks blocks)
     : sc_module(name), blocks_(std::move(blocks)), registers_(blocks_.registers) {
@@ -141,7 +134,7 @@ void SystemController::restart() {
   maintain_caches(blocks_.host_port.to_memory().target(), true);
   for (ClockDomain* clock : blocks_.clocks) clock->restart();
   if (blocks_.host_clock.is_idle()) blocks_.host_clock.restart();
-  reset_below(blocks_.root);
+  for (auto* block : find_objects<Resettable>({&blocks_.root})) block->reset_state();
 }
 
 }  // namespace heddle

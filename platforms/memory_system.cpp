@@ -9,6 +9,7 @@
 #include "memory/backing_store.h"
 #include "memory/dram_controller.h"
 #include "memory/l2_slice.h"
+#include "support/islands.h"
 
 namespace heddle {
 namespace {
@@ -23,6 +24,14 @@ unsigned twin_of(const MemorySystemConfig& config, unsigned slice) {
   const unsigned other_channel = slice / config.slices_per_channel ^ config.partition_run_channels;
   if (config.partitions == 1 || other_channel >= config.channels) return slice;
   return other_channel * config.slices_per_channel + slice % config.slices_per_channel;
+}
+
+/// Channels touch no others than those of their pair of runs. A few large islands cost less than many small ones.
+unsigned island_of(const MemorySystemConfig& config, unsigned channel) {
+  constexpr unsigned most_islands = 8;
+  const unsigned pair_channels = config.partitions == 1 ? 1 : 2 * config.partition_run_channels;
+  const unsigned pairs = divide_up(config.channels, pair_channels);
+  return channel / pair_channels * std::min(pairs, most_islands) / pairs;
 }
 
 /// GPCs alternate between the partitions too. The hub is a group of its own, and goes to a line's home, as do
@@ -134,8 +143,10 @@ MemorySystem::Blocks::Blocks(const MemorySystemConfig& config, Clock& sm_clock, 
   std::shared_ptr<PartitionLink> link;
   for (unsigned i = 0; i < config.slices(); ++i) {
     const unsigned twin = twin_of(config, i);
+    const unsigned first_sleeper = l2_clock.islands().sleepers();
     slices.push_back(std::make_unique<L2Slice>(fmt::format("l2_{}", i).c_str(), config.l2, l2_clock,
                                                L2SliceRole{map, i, twin != i}, l2_arena));
+    l2_clock.islands().settle(first_sleeper, island_of(config, i / config.slices_per_channel));
     connect(crossbar.to_target(i), slices[i]->from_crossbar());
     if (twin >= i) continue;
     if (i % run == 0) link = std::make_shared<PartitionLink>(PartitionLink{std::min(run, config.slices() - i)});
@@ -152,16 +163,21 @@ void MemorySystem::Blocks::add_dram(const MemorySystemConfig& config) {
   store = std::make_unique<BackingStore>(config.capacity_bytes());
   const auto policy = std::make_shared<DramPolicy>(config.dram);
   for (unsigned i = 0; i < config.channels; ++i) {
+    const unsigned first_sleeper = dram_clock.islands().sleepers();
     controllers.push_back(std::make_unique<DramController>(fmt::format("dram_{}", i).c_str(), config.dram, dram_clock,
                                                            store->bytes(), address_map_of(config),
                                                            config.slices_per_channel, policy));
+    dram_clock.islands().settle(first_sleeper, island_of(config, i));
   }
+  // A slice or a controller does little on one edge.
+  l2_clock.islands().least_sleepers = dram_clock.islands().least_sleepers = 24;
   for (unsigned i = 0; i < slices.size(); ++i) {
     connect(slices[i]->to_memory(), controllers[i / config.slices_per_channel]->in(i % config.slices_per_channel));
   }
 }
 
 void MemorySystem::Blocks::add_bridge(const MemorySystemConfig& config, const MemoryWiring& wiring) {
+  l2_clock.islands().take_turns(true);  // all slices lead to the bridge
   bridge = std::make_unique<Splitter>("bridge", l2_clock, bridge_layout_of(config, wiring));
   for (unsigned i = 0; i < slices.size(); ++i) connect(slices[i]->to_memory(), bridge->in(i));
   for (unsigned i = 0; i < wiring.external_ports; ++i) {

@@ -3,20 +3,53 @@
 #include <cassert>
 #include <cmath>
 
+#include "support/islands.h"
+
 namespace heddle {
 
 using sc_core::sc_time;
 using Wide = __uint128_t;
 
+Clock::Clock() = default;
+Clock::~Clock() = default;
+
+Islands& Clock::islands() {
+  if (!islands_) islands_ = std::make_unique<Islands>(wheel_);
+  return *islands_;
+}
+
 void Clock::run_until(Cycle end) {
   running_ = true;
-  while ((next_call_ = wheel_.next_cycle()) < end) wheel_.run(next_call_);
+  near_edges_ = TimingWheel::buckets - 1;
+  while ((next_call_ = wheel_.next_cycle()) < end) {
+    wheel_.begin(next_call_);
+    if (islands_ && islands_->are_worth_threads()) [[unlikely]] {
+      run_islands();
+    }
+    wheel_.run();
+  }
   running_ = false;
+  near_edges_ = 0;
   if (next_call_ != never) call_at(next_call_);
 }
 
-void Clock::wake_from_outside(unsigned action, Cycle cycle) {
-  cycle = std::max({cycle, now() + 1, edge_after()});
+void Clock::run_islands() {
+  const unsigned near_edges = std::exchange(near_edges_, 0);
+  islands_->run([](const Islands::Wake& wake) { wake.clock->schedule(wake.action, wake.cycle); });
+  near_edges_ = near_edges;
+}
+
+void Clock::wake_slowly(Action action, Cycle cycle) { schedule(action, std::max(cycle, edge_after())); }
+
+Cycle Clock::wake_slowly_after(Action action, unsigned cycles) {
+  const Cycle cycle = edge_after() + cycles;
+  schedule(action, std::max(cycle, now() + 1));
+  return cycle;
+}
+
+void Clock::schedule(Action action, Cycle cycle) {
+  // A clock that runs with near edges belongs to this thread alone.
+  if (near_edges_ == 0 && Islands::postpone({this, action, cycle})) return;
   wheel_.schedule(action, cycle);
   if (cycle < next_call_) {
     next_call_ = cycle;
@@ -25,7 +58,7 @@ void Clock::wake_from_outside(unsigned action, Cycle cycle) {
 }
 
 void Clock::skip_to(Cycle cycle) {
-  if (cycle > now()) wheel_.run(cycle);
+  if (cycle > now()) wheel_.begin(cycle);
 }
 
 ClockDomain::ClockDomain(const sc_core::sc_module_name& name, double megahertz)
@@ -54,11 +87,13 @@ void ClockDomain::restart() {
 
 Cycle ClockDomain::edge_after_time(const sc_time& delay) const {
   const u64 ticks = simcontext()->time_stamp().value() + delay.value();
-  if (ticks != converted_ticks_) {
+  if (ticks == converted_ticks_) return converted_edge_;
+  const Cycle edge = origin_ + static_cast<Cycle>(Wide{ticks - origin_time_.value()} * hertz_ / ticks_per_second_) + 1;
+  if (!Islands::act_on_this_thread()) {
     converted_ticks_ = ticks;
-    converted_edge_ = origin_ + static_cast<Cycle>(Wide{ticks - origin_time_.value()} * hertz_ / ticks_per_second_) + 1;
+    converted_edge_ = edge;
   }
-  return converted_edge_;
+  return edge;
 }
 
 void ClockDomain::call_at(Cycle cycle) {
@@ -66,6 +101,11 @@ void ClockDomain::call_at(Cycle cycle) {
 }
 
 void ClockDomain::on_edge() { run_until(next_call() + 1); }
+
+RunAheadClock::RunAheadClock(Clock& parent, unsigned window) : window_(window), turn_(parent, [this] { on_turn(); }) {
+  Islands& islands = parent.islands();
+  islands.settle(islands.sleepers() - 1, islands.count());
+}
 
 Cycle RunAheadClock::edge_after_time(const sc_time& delay) const {
   const Cycle lead = running() ? now() - turn_.now() : 0;

@@ -2,18 +2,21 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <systemc>
 
 #include "support/timing_wheel.h"
 
 namespace heddle {
 
+class Islands;
+
 /// The edges on which a group of blocks acts. Only a block that asked for an edge is called on it.
 class Clock {
  public:
   Clock(const Clock&) = delete;
   Clock& operator=(const Clock&) = delete;
-  virtual ~Clock() = default;
+  virtual ~Clock();
 
   /// The edge that is being run. It is meant for a Sleeper's action; elsewhere use edge_after().
   Cycle now() const { return wheel_.now(); }
@@ -29,8 +32,11 @@ class Clock {
   /// The time that `cycles` periods take.
   virtual sc_core::sc_time duration(Cycle cycles) const = 0;
 
+  /// The groups of its sleepers that may act on other threads of the host.
+  Islands& islands();
+
  protected:
-  Clock() = default;
+  Clock();
 
   /// Runs every edge that is asked for before `end`, and has the next one called.
   void run_until(Cycle end);
@@ -41,22 +47,36 @@ class Clock {
 
  private:
   friend class Sleeper;
+  using Action = TimingWheel::Action;
 
   virtual Cycle edge_after_time(const sc_core::sc_time& delay) const = 0;
   virtual void call_at(Cycle cycle) = 0;
 
-  void wake(unsigned action, Cycle cycle) {
-    if (running_) {
-      wheel_.schedule(action, std::max(cycle, now() + 1));
-    } else {
-      wake_from_outside(action, cycle);
+  void wake(Action action, Cycle cycle) {
+    const Cycle next = now() + 1;
+    cycle = std::max(cycle, next);
+    if (cycle - next < near_edges_) [[likely]] {
+      wheel_.schedule_near(action, cycle);
+    } else if (cycle != never) {
+      wake_slowly(action, cycle);
     }
   }
-  void wake_from_outside(unsigned action, Cycle cycle);
+  Cycle wake_after(Action action, unsigned cycles) {
+    if (cycles >= near_edges_) return wake_slowly_after(action, cycles);
+    const Cycle cycle = now() + 1 + cycles;
+    wheel_.schedule_near(action, cycle);
+    return cycle;
+  }
+  void wake_slowly(Action action, Cycle cycle);
+  Cycle wake_slowly_after(Action action, unsigned cycles);
+  void schedule(Action action, Cycle cycle);
+  void run_islands();
 
   bool running_ = false;
-  Cycle next_call_ = never;
+  unsigned near_edges_ = 0;  // that a wish can be noted for at once; none unless the clock runs, and on one thread
   TimingWheel wheel_;
+  Cycle next_call_ = never;
+  std::unique_ptr<Islands> islands_;
 };
 
 /// A block's place on a clock. Actions due on one edge run in the order in which their sleepers were built.
@@ -68,14 +88,14 @@ class Sleeper {
   Cycle now() const { return clock_->now(); }
 
   /// Runs the action on edge `cycle`, or on the next one if that has passed. Every wish is kept, but for `never`.
-  void wake_at(Cycle cycle) const {
-    if (cycle != never) clock_->wake(action_, cycle);
-  }
-  void wake_next() const { clock_->wake(action_, 0); }
+  void wake_at(Cycle cycle) const { clock_->wake(action_, cycle); }
+  /// Runs it `cycles` after the next edge, and tells which edge that is.
+  Cycle wake_after(unsigned cycles) const { return clock_->wake_after(action_, cycles); }
+  void wake_next() const { wake_after(0); }
 
  private:
   Clock* clock_;
-  unsigned action_;
+  TimingWheel::Action action_;
 };
 
 /// A clock in SystemC's time. All of its blocks share one timed event.
@@ -113,7 +133,8 @@ class ClockDomain : public sc_core::sc_module, public Clock {
 /// multiples of their length, so the parent's own blocks run undisturbed in between, and stay in the host's cache.
 class RunAheadClock : public Clock {
  public:
-  RunAheadClock(Clock& parent, unsigned window) : window_(window), turn_(parent, [this] { on_turn(); }) {}
+  /// Its blocks form an island of the parent.
+  RunAheadClock(Clock& parent, unsigned window);
 
   /// Is called before each window with its end. It is for prefetching on the host, and must change nothing.
   std::function<void(Cycle)> before_window;

@@ -3,29 +3,40 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "support/hierarchy.h"
+
 namespace heddle {
 
-void CounterIndex::gather(const sc_core::sc_object& object) {
-  if (const auto* set = dynamic_cast<const CounterSet*>(&object)) {
-    entries_.insert(entries_.end(), set->entries().begin(), set->entries().end());
+CounterIndex::CounterIndex(const sc_core::sc_object& root) {
+  std::unordered_map<std::string_view, unsigned> numbers;
+  for (const auto* set : find_objects<const CounterSet>(root.get_child_objects())) {
+    for (const auto& [name, meaning, counter] : set->entries()) {
+      const auto [known, is_new] = numbers.try_emplace(name, names_.size());
+      if (is_new) names_.push_back({name, meaning});
+      instances_.push_back({counter, known->second});
+    }
   }
-  for (const sc_core::sc_object* child : object.get_child_objects()) gather(*child);
 }
 
 CounterIndex::Sample CounterIndex::sample() const {
-  Sample values(entries_.size());
-  std::ranges::transform(entries_, values.begin(), [](const auto& entry) { return entry.counter->value(); });
+  Sample values(instances_.size());
+  std::ranges::transform(instances_, values.begin(), [](Instance instance) { return instance.counter->value(); });
   return values;
 }
 
 CounterTotals CounterIndex::since(const Sample& earlier) const {
+  std::vector<CounterTotal> by_number(names_.size());
+  for (std::size_t i = 0; i < instances_.size(); ++i) {
+    const u64 value = instances_[i].counter->value() - (earlier.empty() ? 0 : earlier[i]);
+    CounterTotal& total = by_number[instances_[i].name];
+    total.sum += value;
+    total.max = std::max(total.max, value);
+    ++total.instances;
+  }
   CounterTotals totals;
-  std::unordered_map<const char*, CounterTotal*> by_declaration;  // spares most of the string comparisons
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    CounterTotal*& total = by_declaration[entries_[i].name];
-    if (total == nullptr) total = &totals[entries_[i].name];
-    const u64 value = entries_[i].counter->value() - (earlier.empty() ? 0 : earlier[i]);
-    *total = {total->sum + value, std::max(total->max, value), total->instances + 1, entries_[i].meaning};
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    by_number[i].meaning = names_[i].meaning;
+    totals.emplace(names_[i].text, by_number[i]);
   }
   return totals;
 }

@@ -54,21 +54,29 @@ struct CounterTotal {
 };
 using CounterTotals = std::map<std::string, CounterTotal, std::less<>>;
 
-/// Every counter at or below one object of the hierarchy.
+/// Every counter below one object of the hierarchy.
 class CounterIndex {
  public:
   using Sample = std::vector<u64>;
 
-  explicit CounterIndex(const sc_core::sc_object& root) { gather(root); }
+  explicit CounterIndex(const sc_core::sc_object& root);
 
   Sample sample() const;
   /// What was counted after `earlier`, or from the start.
   CounterTotals since(const Sample& earlier = {}) const;
 
  private:
-  void gather(const sc_core::sc_object& object);
+  struct Name {
+    std::string text;
+    const char* meaning;
+  };
+  struct Instance {
+    const Counter* counter;
+    unsigned name;
+  };
 
-  std::vector<CounterSet::Entry> entries_;
+  std::vector<Name> names_;
+  std::vector<Instance> instances_;  // in the order of the blocks, which is that of the host's memory
 };
 
 }  // namespace heddle

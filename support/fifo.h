@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cassert>
+#include <memory>
 #include <utility>
-#include <vector>
 
 #include "support/types.h"
 
@@ -12,78 +13,88 @@ namespace heddle {
 template <class T>
 class Fifo {
  public:
-  bool empty() const { return head_ == tail_; }
-  unsigned size() const { return tail_ - head_; }
-  T& operator[](unsigned position) { return slots_[(head_ + position) & mask_]; }
-  const T& operator[](unsigned position) const { return slots_[(head_ + position) & mask_]; }
-  T& front() { return (*this)[0]; }
-  const T& front() const { return (*this)[0]; }
-  T& back() { return (*this)[size() - 1]; }
+  bool empty() const { return size_ == 0; }
+  unsigned size() const { return size_; }
+  T& operator[](unsigned position) { return slots_[(head_ + position) & (capacity_ - 1)]; }
+  const T& operator[](unsigned position) const { return slots_[(head_ + position) & (capacity_ - 1)]; }
+  T& front() { return slots_[head_]; }
+  const T& front() const { return slots_[head_]; }
+  T& back() { return (*this)[size_ - 1]; }
 
   void push(T value) {
-    if (size() > mask_) [[unlikely]] {
+    if (size_ == capacity_) [[unlikely]] {
       grow();
     }
-    slots_[tail_++ & mask_] = std::move(value);
+    (*this)[size_++] = std::move(value);
   }
 
   T pop() {
     assert(!empty());
-    return std::move(slots_[head_++ & mask_]);
+    --size_;
+    return std::move(slots_[std::exchange(head_, (head_ + 1) & (capacity_ - 1))]);
   }
 
  private:
   [[gnu::noinline]] void grow() {
-    std::vector<T> larger(slots_.size() * 2);
-    const unsigned count = size();
-    for (unsigned i = 0; i < count; ++i) larger[i] = std::move((*this)[i]);
+    const unsigned capacity = std::max(2 * capacity_, 4U);
+    auto larger = std::make_unique<T[]>(capacity);
+    for (unsigned i = 0; i < size_; ++i) larger[i] = std::move((*this)[i]);
     slots_ = std::move(larger);
-    mask_ = slots_.size() - 1;
+    capacity_ = capacity;
     head_ = 0;
-    tail_ = count;
   }
 
+  std::unique_ptr<T[]> slots_;
+  unsigned size_ = 0;
   unsigned head_ = 0;
-  unsigned tail_ = 0;
-  unsigned mask_ = 1;
-  std::vector<T> slots_ = std::vector<T>(2);
+  unsigned capacity_ = 0;
 };
 
 /// A queue whose entries come out in order, each no earlier than its own cycle.
 template <class T>
 class TimedFifo {
  public:
-  bool empty() const { return entries_.empty(); }
-  unsigned size() const { return entries_.size(); }
-  bool ready(Cycle now) const { return next_cycle_ <= now; }
+  bool empty() const { return first_.due == never; }
+  unsigned size() const { return empty() ? 0 : rest_.size() + 1; }
+  bool ready(Cycle now) const { return first_.due <= now; }
   /// When the first entry is due; `never` if there is none.
-  Cycle next_cycle() const { return next_cycle_; }
-  T& front() { return entries_.front().value; }
+  Cycle next_cycle() const { return first_.due; }
+  T& front() { return first_.value; }
 
   template <class Function>
   void for_each_before(Cycle end, Function function) const {
-    for (unsigned i = 0; i < entries_.size() && entries_[i].due < end; ++i) function(entries_[i].value);
+    if (first_.due >= end) return;
+    function(first_.value);
+    for (unsigned i = 0; i < rest_.size() && rest_[i].due < end; ++i) function(rest_[i].value);
   }
 
   void push(T value, Cycle due) {
-    if (empty()) next_cycle_ = due;
-    entries_.push({std::move(value), due});
+    assert(due != never);
+    if (empty()) {
+      first_ = {std::move(value), due};
+    } else {
+      rest_.push({std::move(value), due});
+    }
   }
 
   T pop() {
-    T value = entries_.pop().value;
-    next_cycle_ = empty() ? never : entries_.front().due;
+    T value = std::move(first_.value);
+    if (rest_.empty()) {
+      first_.due = never;
+    } else {
+      first_ = rest_.pop();
+    }
     return value;
   }
 
  private:
   struct Entry {
-    T value;
-    Cycle due;
+    T value{};
+    Cycle due = never;
   };
 
-  Cycle next_cycle_ = never;
-  Fifo<Entry> entries_;
+  Entry first_;  // most queues hold one entry, and then the host need not fetch the ring
+  Fifo<Entry> rest_;
 };
 
 }  // namespace heddle

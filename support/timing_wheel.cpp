@@ -2,10 +2,11 @@
 
 namespace heddle {
 
-unsigned TimingWheel::add(std::function<void()> action) {
-  actions_.push_back(std::move(action));
-  due_.resize(divide_up(actions_.size(), 64));
-  return actions_.size() - 1;
+TimingWheel::Action TimingWheel::add(std::function<void()> function) {
+  const unsigned index = size_++ % group_size;
+  if (index == 0) groups_.push_back(std::make_unique<Group>());
+  groups_.back()->actions[index] = std::move(function);
+  return {groups_.back().get(), u64{1} << index};
 }
 
 Cycle TimingWheel::search() const {
@@ -13,11 +14,13 @@ Cycle TimingWheel::search() const {
     const u64 rest = occupied_[cycle % buckets / 64] >> cycle % 64;
     if (rest != 0) return cycle + std::countr_zero(rest);
   }
-  return far_.empty() ? never : far_.top().first;
+  return far_.empty() ? never : far_.top().cycle;
 }
 
 void TimingWheel::bring_near() {
-  for (; !far_.empty() && far_.top().first - now_ < buckets; far_.pop()) mark(far_.top().second, far_.top().first);
+  for (; !far_.empty() && far_.top().cycle - now_ < buckets; far_.pop()) {
+    schedule_near(far_.top().action, far_.top().cycle);
+  }
 }
 
 }  // namespace heddle

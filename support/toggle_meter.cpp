@@ -2,18 +2,23 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
+#include <utility>
 
 namespace heddle {
 
-void ToggleMeter::drive(std::size_t first, std::span<const u32> words) {
-  wires_.resize(std::max(wires_.size(), first + words.size()));
-  const std::span<u32> wires = std::span(wires_).subspan(first, words.size());
-  if (phase_ == 1) {
-    u64 changed = 0;
-    for (std::size_t i = 0; i < words.size(); ++i) changed += std::popcount(wires[i] ^ words[i]);
-    toggles_ += changed * interval;
+void ToggleMeter::drive(std::size_t first, std::span<const u32> words, u64 driven) {
+  assert(words.size() < 64);
+  if (wires_.size() < first + words.size()) wires_.resize(first + words.size());
+  u32* const wires = &wires_[first];
+  const u64 all = (u64{1} << words.size()) - 1;
+  if (phase_ == 0 && (driven & all) == all) {
+    std::ranges::copy(words, wires);
+    return;
   }
-  std::ranges::copy(words, wires.begin());
+  u64 changed = 0;
+  for (const unsigned i : SetBits{driven & all}) changed += std::popcount(std::exchange(wires[i], words[i]) ^ words[i]);
+  if (phase_ == 1) toggles_ += changed * interval;
 }
 
 }  // namespace heddle

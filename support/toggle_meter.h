@@ -18,8 +18,8 @@ class ToggleMeter {
     if (++phase_ == interval) phase_ = 0;
     return phase_ < 2;
   }
-  /// Puts `words` on the wires from the word `first` on. The other wires keep their values.
-  void drive(std::size_t first, std::span<const u32> words);
+  /// Puts some of less than 64 `words` on the wires from the word `first` on. The other wires keep their values.
+  void drive(std::size_t first, std::span<const u32> words, u64 driven = ~u64{0});
 
  private:
   static constexpr unsigned interval = 61;  // a prime, so that it does not fall in step with a loop

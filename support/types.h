@@ -27,6 +27,7 @@ constexpr u64 round_up(u64 value, u64 multiple) { return divide_up(value, multip
 struct SetBits {
   u64 bits;
 
+  bool empty() const { return bits == 0; }
   SetBits begin() const { return *this; }
   static SetBits end() { return {0}; }
   unsigned operator*() const { return std::countr_zero(bits); }

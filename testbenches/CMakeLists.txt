@@ -6,14 +6,15 @@ include(GoogleTest)
 
 file(GLOB fixture_sources CONFIGURE_DEPENDS fixtures/*.cpp)
 add_library(heddle_fixtures STATIC ${fixture_sources})
-target_link_libraries(heddle_fixtures PUBLIC heddle_testbench GTest::gtest GTest::gmock rapidcheck)
+target_link_libraries(heddle_fixtures PUBLIC heddle_verification GTest::gtest GTest::gmock rapidcheck)
 target_compile_definitions(heddle_fixtures PUBLIC HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# The tests are laid out like the source: one program for each folder. Those of verification/ test the kit.
+# The tests are laid out like the source: one program for each folder.
 foreach(folder support isa interconnect memory modules platforms host cuda graphics verification)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests ${sources})
+    compile_by_folder(${folder}_tests)
     target_compile_options(${folder}_tests PRIVATE -O0)
     target_link_libraries(${folder}_tests PRIVATE heddle_fixtures $<TARGET_NAME_IF_EXISTS:heddle_${folder}>
                           ${CMAKE_DL_LIBS})

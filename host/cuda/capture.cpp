@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "host/exec_settings.h"
+#include "host/exec/exec_settings.h"
 #include "host/machine.h"
-#include "host/npy.h"
 #include "host/output_file.h"
+#include "host/workload/npy.h"
 #include "support/error.h"
 
 namespace heddle::cuda {

@@ -1,6 +1,6 @@
 #include "host/cuda/copier.h"
 
-#include "host/exec_journal.h"
+#include "host/exec/exec_journal.h"
 #include "host/machine.h"
 
 namespace heddle::cuda {

@@ -6,7 +6,7 @@
 
 #include "host/cuda/capture.h"
 #include "host/cuda/host_window.h"
-#include "host/exec_journal.h"
+#include "host/exec/exec_journal.h"
 #include "host/launch_meter.h"
 #include "platforms/system_file.h"
 #include "support/error.h"
@@ -30,7 +30,7 @@ Device::Device(const ExecSettings& settings, Machine& machine, unsigned ordinal)
       machine_(machine),
       properties_(machine.boards[ordinal].config, ordinal),
       timed_(settings.timed),
-      meter_(std::make_unique<LaunchMeter>(machine.boards[ordinal])) {
+      meter_(std::make_unique<LaunchMeter>(machine.boards[ordinal], settings.sample)) {
   reserve_in_process(driver().heap());
 }
 
@@ -54,7 +54,7 @@ void Device::start(KernelLaunch launch, const Slot& slot, Done done) {
   };
   try {
     if (chosen && !settings_.capture.empty()) capture_launch(machine_, launch, settings_.capture);
-    meter_->start(launch.request, std::move(described), report);
+    meter_->start(std::move(launch.request), std::move(described), report);
   } catch (const InputError& error) {
     throw InputError(fmt::format("launch {} ({}): {}", launch.number, name, error.what()));
   }
@@ -87,6 +87,7 @@ Devices::Devices(ExecSettings settings)
       machine_(std::make_unique<Machine>(load_system(settings_.platform, settings_.overrides))) {
   reserve_in_process(machine_->host_memory.heap());
   for (unsigned i = 0; i < machine_->boards.size(); ++i) devices_.emplace_back(settings_, *machine_, i);
+  machine_->use_threads(settings_.threads);
   inspection_.start(*machine_);
 }
 

@@ -5,9 +5,9 @@
 
 #include "host/cuda/properties.h"
 #include "host/cuda/work.h"
-#include "host/exec_settings.h"
-#include "host/front_end.h"
-#include "host/launch_result.h"
+#include "host/driver/front_end.h"
+#include "host/exec/exec_settings.h"
+#include "host/results/launch_result.h"
 
 namespace heddle {
 class LaunchMeter;
@@ -70,7 +70,7 @@ class Devices {
   Device& at(int ordinal);
 
   /// Functional launches bypass the caches, so copies and events are timed only if every launch is.
-  bool times_everything() const { return !settings_.functional && settings_.timed.empty(); }
+  bool times_everything() const { return !settings_.functional && !settings_.sample && settings_.timed.empty(); }
   static double seconds();
   bool is_busy() const;
   /// Simulates a short while.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/cuda/mirror.h"
-#include "host/launch_request.h"
+#include "host/driver/launch_request.h"
 
 namespace heddle {
 class Machine;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "host/driver.h"
+#include "host/driver/driver.h"
 
 namespace heddle::cuda {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "host/cuda/status.h"
-#include "host/driver.h"
+#include "host/driver/driver.h"
 #include "isa/sass/cubin.h"
 #include "isa/sass/elf.h"
 #include "support/error.h"

@@ -6,9 +6,9 @@
 #include <span>
 
 #include "host/cuda/memory.h"
-#include "host/fat_binary.h"
-#include "host/front_end.h"
-#include "host/launch_request.h"
+#include "host/driver/fat_binary.h"
+#include "host/driver/front_end.h"
+#include "host/driver/launch_request.h"
 
 namespace heddle::cuda {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/driver.h"
-#include "host/exec_journal.h"
+#include "host/driver/driver.h"
+#include "host/exec/exec_journal.h"
 #include "support/error.h"
 
 // libsystemc refers to sc_main, which only its own main would call.

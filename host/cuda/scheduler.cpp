@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/driver.h"
+#include "host/driver/driver.h"
 #include "support/error.h"
 
 namespace heddle::cuda {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "host/address_space.h"
-#include "host/bottleneck.h"
+#include "host/driver/address_space.h"
+#include "host/results/bottleneck.h"
 #include "interconnect/payload.h"
 
 namespace heddle {

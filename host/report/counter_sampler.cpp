@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "modules/sm/sm.h"
-#include "testbenches/kit/hierarchy.h"
+#include "support/hierarchy.h"
 
 namespace heddle {
 namespace {
@@ -27,7 +27,7 @@ std::string kind_of_block(const sc_core::sc_object& module) {
 
 std::map<std::string, CounterHistory> declared_counters(Gpu& gpu) {
   std::map<std::string, CounterHistory> counters;
-  for (const CounterSet* set : testbench::find_objects<CounterSet>({&gpu})) {
+  for (const CounterSet* set : find_objects<CounterSet>({&gpu})) {
     for (const CounterSet::Entry& entry : set->entries()) {
       CounterHistory& counter = counters[entry.name];
       if (counter.instances++ == 0)

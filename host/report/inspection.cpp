@@ -13,7 +13,7 @@
 #include "host/report/counter_sampler.h"
 #include "host/report/kernel_profiler.h"
 #include "host/report/warp_trace.h"
-#include "testbenches/kit/execution/partitions.h"
+#include "verification/execution/partitions.h"
 
 namespace heddle {
 namespace {

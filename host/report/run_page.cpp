@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "host/bottleneck.h"
-#include "host/exec_settings.h"
-#include "host/json_report.h"
-#include "host/metrics.h"
+#include "host/exec/exec_settings.h"
 #include "host/report/block_diagram.h"
 #include "host/report/page.h"
 #include "host/report/profile_json.h"
 #include "host/report/series.h"
-#include "host/text_report.h"
+#include "host/results/bottleneck.h"
+#include "host/results/json_report.h"
+#include "host/results/metrics.h"
+#include "host/results/text_report.h"
 #include "platforms/power/area.h"
 
 namespace heddle {

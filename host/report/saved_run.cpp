@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "host/json_report.h"
+#include "host/results/json_report.h"
 #include "platforms/input_file.h"
 
 namespace heddle {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/address_space.h"
+#include "host/driver/address_space.h"
 #include "interconnect/payload.h"
 #include "platforms/power/energy.h"
 

@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "host/address_space.h"
-#include "host/bottleneck.h"
-#include "host/exec_settings.h"
+#include "host/driver/address_space.h"
+#include "host/exec/exec_settings.h"
 #include "host/report/series.h"
+#include "host/results/bottleneck.h"
 
 namespace heddle {
 namespace {

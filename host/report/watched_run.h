@@ -3,7 +3,7 @@
 #include <string>
 
 #include "host/report/profile.h"
-#include "host/run_result.h"
+#include "host/results/run_result.h"
 #include "platforms/system_config.h"
 
 namespace heddle {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "host/element.h"
+#include "host/workload/element.h"
 
 namespace heddle {
 namespace {

@@ -6,9 +6,9 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <set>
 
-#include "host/exec_program.h"
-#include "host/exec_settings.h"
-#include "host/workload.h"
+#include "host/exec/exec_program.h"
+#include "host/exec/exec_settings.h"
+#include "host/workload/workload.h"
 #include "isa/sass/cubin.h"
 #include "support/installation.h"
 

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string.hpp>
 
-#include "host/element.h"
+#include "host/workload/element.h"
 #include "platforms/input_file.h"
 
 namespace heddle {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "host/json_report.h"
 #include "host/output_file.h"
-#include "host/text_report.h"
+#include "host/results/json_report.h"
+#include "host/results/text_report.h"
 #include "host/traffic/load_point.h"
 #include "platforms/platform_file.h"
 

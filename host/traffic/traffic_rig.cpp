@@ -10,7 +10,7 @@
 #include "memory/backing_store.h"
 #include "memory/dram_controller.h"
 #include "memory/l2_slice.h"
-#include "testbenches/kit/hierarchy.h"
+#include "support/hierarchy.h"
 
 namespace heddle {
 namespace {
@@ -81,8 +81,8 @@ LoadResult TrafficRig::run(std::span<const TrafficRequest> requests, unsigned lo
 }
 
 void TrafficRig::reset() {
-  for (ClockDomain* clock : testbench::find_objects<ClockDomain>({this})) clock->restart();
-  for (Resettable* block : testbench::find_objects<Resettable>({this})) block->reset_state();
+  for (ClockDomain* clock : find_objects<ClockDomain>({this})) clock->restart();
+  for (Resettable* block : find_objects<Resettable>({this})) block->reset_state();
 }
 
 std::vector<TrafficRecord> TrafficRig::play(std::span<const TrafficRequest> requests, unsigned load_percent) {

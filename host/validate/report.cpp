@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "host/json_report.h"
+#include "host/results/json_report.h"
 
 namespace heddle {
 namespace {

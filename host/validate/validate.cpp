@@ -5,8 +5,8 @@
 #include <regex>
 
 #include "host/output_file.h"
-#include "host/system_report.h"
-#include "host/text_report.h"
+#include "host/results/system_report.h"
+#include "host/results/text_report.h"
 #include "host/validate/board_benchmarks.h"
 #include "host/validate/costs.h"
 #include "host/validate/report.h"

@@ -1,29 +1,53 @@
 #include "modules/sm/data_banks.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "isa/host_vectors.h"
 
 namespace heddle {
 namespace {
 
 constexpr unsigned most_banks = 64;
 
-/// Whether each lane has the address of the lane `distance` away from it.
-bool lanes_pair_up(LaneMask lanes, const LaneAddresses& addresses, unsigned distance) {
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    const unsigned other = lane ^ distance;
-    if ((lanes >> lane & lanes >> other & 1) != 0 && addresses[lane] != addresses[other]) return false;
-  }
-  return true;
+/// Whether each lane has the address of the lane 1 away from it, or each that of the lane 2 away.
+bool lanes_pair_up(LaneMask lanes, const LaneAddresses& addresses) {
+  const auto agree = [&](unsigned distance, LaneMask lower_lanes) {
+    for (const unsigned lane : SetBits{lanes & lanes >> distance & lower_lanes}) {
+      if (addresses[lane] != addresses[lane + distance]) return false;
+    }
+    return true;
+  };
+  return agree(1, 0x55555555) || agree(2, 0x33333333);
 }
 
-/// The most different words that the lanes want from one bank.
-unsigned deepest_bank(LaneMask lanes, const LaneAddresses& addresses, unsigned word_bits, unsigned bank_mask) {
-  // Most accesses lie within one turn of the banks, from their first lane on.
-  const u64 first_word = addresses[std::countr_zero(lanes)] >> word_bits;
+/// Most accesses lie within one turn of the banks from their first lane on, or go up by one word from lane to lane.
+bool is_plainly_free_of_conflicts(LaneMask lanes, const LaneAddresses& addresses, unsigned word_bits, unsigned words) {
+  static constexpr auto lane_numbers = [] {
+    std::array<u64, warp_size> numbers{};
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
+  }();
+  const unsigned first = std::countr_zero(lanes);
+  const u64 first_word = addresses[first] >> word_bits;
   u64 distances = 0;
-  for (const unsigned lane : SetBits{lanes}) distances |= (addresses[lane] >> word_bits) - first_word;
-  if (distances <= bank_mask) return 1;
+  u64 strays = 0;
+  if (lanes != all_lanes) {
+    for (const unsigned lane : SetBits{lanes}) distances |= (addresses[lane] >> word_bits) - first_word;
+    return distances < words;
+  }
+  HEDDLE_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    const u64 distance = (addresses[lane] >> word_bits) - first_word;
+    distances |= distance;
+    strays |= distance ^ lane_numbers[lane];
+  }
+  return distances < words || strays == 0;
+}
 
+unsigned deepest_bank_in_any_order(LaneMask lanes, const LaneAddresses& addresses, unsigned word_bits,
+                                   unsigned bank_mask) {
   std::array<u64, most_banks> first;
   u64 used = 0;
   LaneMask clashing = 0;
@@ -53,6 +77,21 @@ unsigned deepest_bank(LaneMask lanes, const LaneAddresses& addresses, unsigned w
   return 1 + deepest;
 }
 
+/// The most different words that the lanes want from one bank.
+unsigned deepest_bank(LaneMask lanes, const LaneAddresses& addresses, unsigned word_bits, unsigned bank_mask) {
+  // While the words go up, one that differs from the last is new.
+  std::array<u8, most_banks> depth{};
+  u64 last_word = addresses[std::countr_zero(lanes)] >> word_bits;
+  u8 deepest = depth[last_word & bank_mask] = 1;
+  for (const unsigned lane : SetBits{lanes}) {
+    const u64 word = addresses[lane] >> word_bits;
+    if (word < last_word) return deepest_bank_in_any_order(lanes, addresses, word_bits, bank_mask);
+    deepest = std::max(deepest, depth[word & bank_mask] += word != last_word ? 1 : 0);
+    last_word = word;
+  }
+  return deepest;
+}
+
 }  // namespace
 
 void DataBanks::describe(Parameters& p) {
@@ -70,15 +109,15 @@ Wavefronts DataBanks::wavefronts(LaneMask lanes, const LaneAddresses& addresses,
   const unsigned word_bits = std::countr_zero(std::max(bytes, bank_bytes));
   const unsigned words = banks * bank_bytes >> word_bits;
   unsigned group = words;
-  if (pairs_lanes && group < warp_size && (lanes_pair_up(lanes, addresses, 1) || lanes_pair_up(lanes, addresses, 2)))
-    group *= 2;
+  if (pairs_lanes && group < warp_size && lanes_pair_up(lanes, addresses)) group *= 2;
+  const bool is_free = Vectorised<is_plainly_free_of_conflicts>::best(lanes, addresses, word_bits, words);
 
   Wavefronts result;
   const LaneMask first_group = group >= warp_size ? all_lanes : (1U << group) - 1;
   for (unsigned lane = 0; lane < warp_size; lane += group) {
     const LaneMask members = lanes & first_group << lane;
     if (members == 0) continue;
-    result.count += deepest_bank(members, addresses, word_bits, words - 1);
+    result.count += is_free ? 1 : deepest_bank(members, addresses, word_bits, words - 1);
     ++result.least;
   }
   return result;

@@ -29,6 +29,7 @@ void InstructionBuffer::request(u64 line) {
   if (entry.line == line || (entry.line != never && !entry.filled)) return;
   entry = {.line = line};
   unsent_.push(line);
+  ++awaited_lines_;
 }
 
 bool InstructionBuffer::exchange() {
@@ -37,6 +38,7 @@ bool InstructionBuffer::exchange() {
     Transaction& response = port_.take();
     entry_of(response.get_address() / line_bytes).filled = true;
     response.release();
+    --awaited_lines_;
     came = true;
   }
   send();

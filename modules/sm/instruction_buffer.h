@@ -26,7 +26,7 @@ class InstructionBuffer {
   bool fetch(u64 line, u64 end);
   /// Sends what it can and takes what has come. Tells whether any line came.
   bool exchange();
-  bool idle() const { return unsent_.empty() && payloads_.in_use() == 0; }
+  bool idle() const { return awaited_lines_ == 0; }
   void clear() { std::ranges::replace_if(entries_, &Entry::filled, Entry{}); }
 
  private:
@@ -41,6 +41,7 @@ class InstructionBuffer {
   void send();
 
   const unsigned prefetch_lines_;
+  unsigned awaited_lines_ = 0;
   InitiatorPort& port_;
   std::vector<Entry> entries_;
   Fifo<u64> unsent_;

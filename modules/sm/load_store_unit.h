@@ -47,7 +47,7 @@ struct LoadStoreConfig {
 };
 
 /// The memory pipeline that an SM's partitions share. It takes their instructions in turn, serves shared memory from
-/// its banks, and coalesces the rest into requests for lines.
+/// its banks, and coalesces the rest into requests for lines, which is in load_store_unit_lines.cpp.
 class LoadStoreUnit : public sc_core::sc_module, public Resettable, private UntimedTarget {
  public:
   LoadStoreUnit(const sc_core::sc_module_name& name, const LoadStoreConfig& config, Clock& clock, unsigned inputs);
@@ -55,6 +55,9 @@ class LoadStoreUnit : public sc_core::sc_module, public Resettable, private Unti
   void reset_state() override;
 
  private:
+  /// The cycles that an instruction spends on the sockets between its partition and this unit, both ways together.
+  static constexpr unsigned socket_cycles = 2;
+
   /// An instruction that waits for lines.
   struct Job {
     Transaction* request;
@@ -71,6 +74,7 @@ class LoadStoreUnit : public sc_core::sc_module, public Resettable, private Unti
     unsigned serial : 30;  // the low bits, if it counts as a write
   };
   struct Client {
+    Sleeper return_path;
     Cycle next_turn = 0;
     Cycle return_free = 0;
     TimedFifo<Transaction*> results;
@@ -103,7 +107,9 @@ class LoadStoreUnit : public sc_core::sc_module, public Resettable, private Unti
   double access_lines(Job& job, LaneMask lanes, Hints::Source source);
   Payload& make_request(Job& job, const LineAccess& line, unsigned word, Hints::Source source);
   void take_responses(InitiatorPort& port);
-  void return_results();
+  void return_results(unsigned port);
+  void end_long_waits();
+  std::vector<Client> make_clients(Clock& clock, unsigned inputs);
   static void deliver(Payload& response, const WarpAccess& access);
   void finish_line(Job& job);
   void acknowledge_write(Part part);
@@ -115,12 +121,12 @@ class LoadStoreUnit : public sc_core::sc_module, public Resettable, private Unti
 
   const LoadStoreConfig config_;
   Sleeper tick_;
-  Sleeper return_;
   Throttle pipeline_;
   Throttle separate_l1_;
   Cycle constant_free_ = 0;
   Cycle barrier_free_ = 0;
   std::vector<Client> clients_;
+  Sleeper long_wait_;
   Fifo<Payload*> unsent_;
   Fifo<u8> write_acknowledged_;  // from the oldest that is not; prefetches count as writes
   u64 writes_acknowledged_ = 0;
@@ -140,7 +146,7 @@ class LoadStoreUnit : public sc_core::sc_module, public Resettable, private Unti
   Counter global_loads_{counters_, "l1tex__t_requests_pipe_lsu_mem_global_op_ld", "global load instructions"};
   Counter stored_sectors_{counters_, "l1tex__t_sectors_pipe_lsu_mem_global_op_st", "sectors of global stores"};
   ToggleMeter results_{counters_, "l1tex__result_toggles", "bits that changed on the way from the L1 to the registers"};
-  Throttle::Span uncounted_busy_ = 0;
+  SpanSum busy_spans_;
 
  public:
   InputPorts in;

@@ -10,13 +10,7 @@ void OperandToggles::drive(ToggleMeter& meter, const Warp& warp, const Instructi
     const Operand source = instruction.sources[slot];
     if (source.kind != Operand::Kind::reg && source.kind != Operand::Kind::constant) continue;
     for (unsigned row = 0; row < source.rows; ++row) {
-      const std::span<const u32> words = warp.rows(source)[row];
-      const std::size_t first = (row * instruction.sources.size() + slot) * warp_size;
-      if (lanes == all_lanes) {
-        meter.drive(first, words);
-      } else {
-        for (const unsigned lane : SetBits{lanes}) meter.drive(first + lane, words.subspan(lane, 1));
-      }
+      meter.drive((row * instruction.sources.size() + slot) * warp_size, warp.rows(source)[row], lanes);
     }
   }
 }

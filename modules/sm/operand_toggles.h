@@ -18,25 +18,18 @@ class OperandToggles {
             ToggleMeter{set, "smsp__operand_toggles_tensor", "the same at the tensor core"}} {}
 
   void issuing(const Warp& warp, const Instruction& instruction) {
-    ToggleMeter& meter = meters_[meter_of(instruction.pipe)];
+    ToggleMeter& meter = meters_[meter_of_pipe[static_cast<unsigned>(instruction.pipe)]];
     if (meter.samples_next()) drive(meter, warp, instruction);
   }
 
  private:
-  static constexpr unsigned meter_of(Pipe pipe) {
-    switch (pipe) {
-      case Pipe::fp32:
-      case Pipe::fp16:
-      case Pipe::xu:
-        return 1;
-      case Pipe::fp64:
-        return 2;
-      case Pipe::tensor:
-        return 3;
-      default:
-        return 0;
-    }
-  }
+  static constexpr auto meter_of_pipe = [] {
+    std::array<u8, pipe_count + 1> meters{};
+    for (const Pipe pipe : {Pipe::fp32, Pipe::fp16, Pipe::xu}) meters[static_cast<unsigned>(pipe)] = 1;
+    meters[static_cast<unsigned>(Pipe::fp64)] = 2;
+    meters[static_cast<unsigned>(Pipe::tensor)] = 3;
+    return meters;
+  }();
   static void drive(ToggleMeter& meter, const Warp& warp, const Instruction& instruction);
 
   std::array<ToggleMeter, 4> meters_;

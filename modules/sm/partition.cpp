@@ -7,15 +7,6 @@
 #include "support/error.h"
 
 namespace heddle {
-namespace {
-
-using Kind = Instruction::Kind;
-
-bool is_guarded(const Instruction& instruction) {
-  return instruction.guard.index != true_predicate || instruction.guard.negate;
-}
-
-}  // namespace
 
 void PartitionConfig::describe(Parameters& p) {
   scheduler.describe(
@@ -38,9 +29,10 @@ void PartitionConfig::describe(Parameters& p) {
 Partition::Partition(const sc_core::sc_module_name& name, const PartitionConfig& config, const Target& target,
                      const PartitionPlace& place, PipeBookings& pipes_of_sm, Clock& clock)
     : sc_module(name),
+      arrival_(clock, [this] { take_arrivals(); }),
       tick_(clock, [this] { tick(); }),
-      pipes_(target, pipes_of_sm, cycles_),
-      scheduler_(config.scheduler.chosen, place.warps, config.two_level_warps, pipes_),
+      scheduler_(config.scheduler.chosen, place.warps, config.two_level_warps),
+      pipes_(target, pipes_of_sm, scheduler_, cycles_),
       contexts_(place.warps),
       config_(config),
       place_(place),
@@ -48,9 +40,9 @@ Partition::Partition(const sc_core::sc_module_name& name, const PartitionConfig&
       has_shared_atomics_(target.instructions.shared_atomics),
       multiplier_pass_cycles_(pipe_timing(target, Pipe::imad).busy_cycles),
       banks_(target.register_banks, config.reads_per_bank, config.operand_window_cycles),
-      work(1, tick_, {}, *this),
-      to_load_store_unit("to_load_store_unit", tick_),
-      to_instruction_cache("to_instruction_cache", tick_),
+      work(1, arrival_, {}, *this),
+      to_load_store_unit("to_load_store_unit", arrival_),
+      to_instruction_cache("to_instruction_cache", arrival_),
       l0_(config.l0, to_instruction_cache) {
   for (unsigned i = 0; i < contexts_.size(); ++i) {
     contexts_[i].partition = this;
@@ -58,7 +50,7 @@ Partition::Partition(const sc_core::sc_module_name& name, const PartitionConfig&
   }
   for (const Pipe pipe : place.units) {
     const std::string port = "to_" + std::string{pipe_names[static_cast<unsigned>(pipe)]};
-    unit_port(pipe) = std::make_unique<InitiatorPort>(port.c_str(), tick_);
+    unit_port(pipe) = std::make_unique<InitiatorPort>(port.c_str(), arrival_);
   }
   scheduler_.hand_over_to(config.scheduler.make());
 }
@@ -70,13 +62,6 @@ void Partition::reset_state() {
   banks_.forget_reuse();
 }
 
-inline Pipe Partition::gate_of(const Instruction& instruction) {
-  if (instruction.kind == Kind::compute) return instruction.pipe == Pipe::shuffle ? Pipe::lsu : instruction.pipe;
-  if (instruction.kind == Kind::unit) return instruction.pipe;
-  const bool queued = instruction.kind == Kind::memory || instruction.kind == Kind::fence || is_barrier(instruction);
-  return queued ? Pipe::lsu : Pipe::branch;
-}
-
 void Partition::prefetch_warps(Cycle end) const {
   const SetBits ready{scheduler_.ready_before(end)};
   for (const unsigned number : ready) prefetch(&contexts_[number], 3 * host_line_bytes);
@@ -85,50 +70,40 @@ void Partition::prefetch_warps(Cycle end) const {
 }
 
 void Partition::prefetch_operands(const Context& context) {
-  constexpr u32 instructions = 6;
   const Warp& warp = *context.warp;
-  u64 rows = 0;
-  for (u32 pc = warp.pc; pc < std::min(warp.pc + instructions, context.code_size); ++pc) {
-    const Instruction& instruction = context.code[pc];
-    for (const Operand operand :
-         {instruction.results[0], instruction.sources[0], instruction.sources[1], instruction.sources[2]}) {
-      rows |= operand.kind == Operand::Kind::reg && operand.index < 60 ? ((u64{1} << operand.rows) - 1) << operand.index
-                                                                       : 0;
-    }
-  }
-  for (const unsigned row : SetBits{rows}) prefetch(warp.registers + row, sizeof(Row));
+  for (const unsigned row : SetBits{context.plans[warp.pc].rows_ahead}) prefetch(warp.registers + row, sizeof(Row));
 }
 
-void Partition::tick() {
+void Partition::take_arrivals() {
   const Cycle now = tick_.now();
   while (to_load_store_unit.peek() != nullptr) take_response(static_cast<AccessPayload&>(to_load_store_unit.take()));
   if (unit_calls_ != 0) take_unit_responses();
-  if (l0_.exchange()) {
+  if (!l0_.idle() && l0_.exchange()) {
     for (Context& context : contexts_) {
       if (context.suspended && context.waits_for == Stall::no_instruction) resume(context, now);
     }
   }
   take_work();
-  if (pipes_.free_at(Pipe::lsu) == never && to_load_store_unit.can_send()) {
-    pipes_.free_at(Pipe::lsu) = now;
-  }
-  if (now < issue_from_) return;
+  if (scheduler_.opens_at(Pipe::lsu) == never && to_load_store_unit.can_send()) scheduler_.open_at(Pipe::lsu, now);
+  tick();
+}
 
-  const WarpScheduler::Choice choice = scheduler_.choose(now);
-  if (choice.cycle != now) {
-    tick_.wake_at(choice.cycle);
-    return;
+void Partition::tick() {
+  const Cycle now = tick_.now();
+  if (now >= issue_from_) {
+    if (const unsigned warp = scheduler_.choose(now); warp != WarpScheduler::no_warp) {
+      Context& context = contexts_[warp];
+      issue_from_ = now + config_.issue_interval_cycles;
+      issue(context);
+      if (context.ready_at == now && scheduler_.can_issue(warp, now)) issue(context);
+    }
   }
-  Context& context = contexts_[choice.warp];
-  issue_from_ = now + config_.issue_interval_cycles;
-  issue(context);
-  if (context.ready_at == now && scheduler_.can_issue(choice.warp, now)) issue(context);
-  tick_.wake_at(issue_from_);
+  tick_.wake_at(scheduler_.next_choice(now, issue_from_));
 }
 
 void Partition::take_work() {
   work.send_held();
-  while (work[0].peek() != nullptr) {
+  while (!work.occupied().empty() && work[0].peek() != nullptr) {
     Transaction& request = work[0].take();
     auto* order = extension_of<CoreWork>(request);
     request.set_response_status(order != nullptr ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
@@ -146,12 +121,11 @@ void Partition::take_work() {
 
 void Partition::start_warp(Transaction& request, CoreWork& order) {
   Warp& warp = order.resident->block.warps()[order.warp];
-  const Kernel& kernel = *order.resident->block.launch().kernel;
+  const Launch& launch = order.resident->block.launch();
   Context& context = contexts_.at(warp.slot / place_.partitions);
   context.warp = &warp;
-  context.code = kernel.code.data();
-  context.code_size = kernel.code.size();
-  context.thread_registers = kernel.registers;
+  context.code = launch.kernel->code.data();
+  context.plans = launch.issue_plans.data();
   context.ready_at = context.started = tick_.now();
   context.fetched_count = 0;
   context.given_up = false;
@@ -163,7 +137,7 @@ void Partition::start_warp(Transaction& request, CoreWork& order) {
   };
   scheduler_.start(context.number, std::ranges::count_if(contexts_, is_sibling) == 1);
   warp.clock = clock_value();
-  for (ExecutionObserver* observer : observers_) observer->started(warp);
+  tell(&ExecutionObserver::started, warp);
   prefetch_operands(context);
   prepare(context);
 }
@@ -172,35 +146,30 @@ void Partition::issue(Context& context) {
   const Cycle now = tick_.now();
   Warp& warp = *context.warp;
   const Instruction& instruction = context.code[warp.pc];
-  const Pipe gate = gate_of(instruction);
+  const IssuePlan& plan = context.plans[warp.pc];
 
   recent_issues_ = (now - last_issue_ < 64 ? recent_issues_ << (now - last_issue_) : 0) | 1;
   last_issue_ = now;
-  if (context.ready_at < now) count_wait_for_issue(context, instruction, gate);
+  if (context.ready_at < now) count_wait_for_issue(context, instruction, plan.gate);
   warp.clock = clock_value();
-  for (ExecutionObserver* observer : observers_) observer->issuing(warp, instruction);
+  tell(&ExecutionObserver::issuing, warp, instruction);
   ++instructions_;
   thread_instructions_ += std::popcount(warp.active);
   operands_.issuing(warp, instruction);
   scheduler_.issued(context.number);
-  context.ready_at = instruction.control.stall == 0 ? now : now + 1;
-  delay(context, Stall::wait, now + std::max<unsigned>(instruction.control.stall, instruction.control.yield ? 2 : 0));
-
-  if (!is_queue(gate)) {
-    const Cycle start = pipes_.occupy(gate, instruction.busy_cycles, now);
-    if (gate == Pipe::imad && instruction.busy_cycles > multiplier_pass_cycles_) {
-      issue_from_ += config_.second_pass_cycles;
-      delay(context, Stall::wait, context.ready_at + config_.second_pass_cycles);
-    }
-    const unsigned bubbles = banks_.read(context.number, instruction, context.thread_registers, now);
-    issue_from_ += bubbles;
-    bank_bubbles_ += bubbles;
-    context.scoreboard.hold_until(instruction.control.write_counter, start + instruction.latency_cycles);
-  }
+  context.ready_at = now + std::min<unsigned>(instruction.control.stall, 1);
+  delay(context, Stall::wait, now + plan.stall_cycles);
+  if (!is_queue(plan.gate)) book_pipe(context, instruction, plan);
   context.scoreboard.hold_until(instruction.control.read_counter, now + config_.operand_read_cycles);
 
+  const LaneMask lanes = plan.is_guarded ? warp.guarded_lanes(instruction) : warp.active;
   try {
-    execute(context, instruction, is_guarded(instruction) ? warp.guarded_lanes(instruction) : warp.active);
+    if (plan.only_computes) {
+      instruction.execute(warp, instruction, lanes);
+      step_on(warp, instruction, lanes);
+    } else {
+      execute(context, instruction, lanes);
+    }
   } catch (const ProgramFault& fault) {
     give_up(context, fault.what());
     return;
@@ -208,13 +177,26 @@ void Partition::issue(Context& context) {
   prepare(context);
 }
 
+inline void Partition::book_pipe(Context& context, const Instruction& instruction, const IssuePlan& plan) {
+  const Cycle now = tick_.now();
+  const Cycle start = pipes_.occupy(plan.gate, instruction.busy_cycles, now);
+  if (config_.second_pass_cycles != 0 && plan.gate == Pipe::imad && instruction.busy_cycles > multiplier_pass_cycles_) {
+    issue_from_ += config_.second_pass_cycles;
+    delay(context, Stall::wait, context.ready_at + config_.second_pass_cycles);
+  }
+  const unsigned bubbles = banks_.read(context.number, plan, now);
+  issue_from_ += bubbles;
+  bank_bubbles_ += bubbles;
+  context.scoreboard.hold_until(instruction.control.write_counter, start + instruction.latency_cycles);
+}
+
 /// A ready warp was passed over in the cycles in which another issued, and waited for its pipe in the rest.
-void Partition::count_wait_for_issue(Context& context, const Instruction& instruction, Pipe gate) {
+inline void Partition::count_wait_for_issue(Context& context, const Instruction& instruction, Pipe gate) {
   const Cycle now = tick_.now();
   if (gate == Pipe::lsu) {
-    delay(context, goes_through_l1(instruction) ? Stall::lg_throttle : Stall::mio_throttle, pipes_.free_at(gate));
+    delay(context, goes_through_l1(instruction) ? Stall::lg_throttle : Stall::mio_throttle, scheduler_.opens_at(gate));
   } else if (is_queue(gate)) {
-    delay(context, Stall::tex_throttle, pipes_.free_at(gate));
+    delay(context, Stall::tex_throttle, scheduler_.opens_at(gate));
   } else {
     const Cycle waited = now - context.ready_at;
     const Cycle sampled = std::min<Cycle>(waited, 63);
@@ -229,6 +211,17 @@ void Partition::count_wait_for_issue(Context& context, const Instruction& instru
 /// Offers the warp's next instruction to the scheduler, if it waits for nothing but time.
 void Partition::prepare(Context& context) {
   const Warp& warp = *context.warp;
+  const bool goes_on = !context.given_up && !context.at_sync && warp.state == Warp::State::running &&
+                       warp.pc - context.fetched_first < context.fetched_count;
+  if (goes_on && !context.plans[warp.pc].may_wait) {
+    scheduler_.offer(context.number, context.ready_at, context.plans[warp.pc].gate);
+  } else {
+    prepare_with_care(context);
+  }
+}
+
+void Partition::prepare_with_care(Context& context) {
+  const Warp& warp = *context.warp;
   if (context.given_up || warp.state == Warp::State::exited) {
     if (context.accesses == 0) {
       retire(context);
@@ -238,10 +231,9 @@ void Partition::prepare(Context& context) {
   } else if (const std::optional<Stall> reason = awaited_event(context)) {
     suspend(context, *reason);
   } else {
-    const Instruction& next = context.code[warp.pc];
-    if (next.control.wait_mask != 0)
-      delay(context, Stall::short_scoreboard, context.scoreboard.clear_at(next.control.wait_mask));
-    scheduler_.offer(context.number, context.ready_at, gate_of(next));
+    const unsigned counters = context.code[warp.pc].control.wait_mask;
+    if (counters != 0) delay(context, Stall::short_scoreboard, context.scoreboard.clear_at(counters));
+    scheduler_.offer(context.number, context.ready_at, context.plans[warp.pc].gate);
   }
 }
 
@@ -255,27 +247,21 @@ inline std::optional<Stall> Partition::awaited_event(Context& context) {
   if (const unsigned counters = next.control.wait_mask; context.scoreboard.awaits_response(counters)) {
     return context.scoreboard.awaits_distant(counters) ? Stall::long_scoreboard : Stall::short_scoreboard;
   }
-  if (next.kind == Kind::fence && context.accesses != 0) return Stall::membar;
-  if (next.kind == Kind::async_wait && context.copies.pending() > next.modifiers) return Stall::long_scoreboard;
+  if (next.kind == Instruction::Kind::fence && context.accesses != 0) return Stall::membar;
+  if (next.kind == Instruction::Kind::async_wait && context.copies.pending() > next.modifiers)
+    return Stall::long_scoreboard;
   return std::nullopt;
 }
 
 bool Partition::fetch(Context& context) {
   const Launch& launch = context.warp->block->launch();
   const u64 first_line = launch.code_address / line_bytes;
-  const u64 lines = divide_up(launch.kernel->code.size(), instructions_per_line_);
+  const u32 lines = (static_cast<u32>(launch.issue_plans.size()) + instructions_per_line_ - 1) / instructions_per_line_;
   const u32 line = context.warp->pc / instructions_per_line_;
   if (!l0_.fetch(first_line + line, first_line + lines)) return false;
   context.fetched_first = line * instructions_per_line_;
   context.fetched_count = instructions_per_line_;
   return true;
-}
-
-void Partition::delay(Context& context, Stall reason, Cycle until) {
-  const Cycle ready_at = std::max(context.ready_at, until);
-  cycles_[reason] += ready_at - context.ready_at;
-  for (ExecutionObserver* observer : observers_) observer->stalled(*context.warp, reason, ready_at - context.ready_at);
-  context.ready_at = ready_at;
 }
 
 void Partition::suspend(Context& context, Stall reason) {
@@ -308,7 +294,7 @@ void Partition::give_up(Context& context, std::string fault) {
 void Partition::retire(Context& context) {
   scheduler_.withdraw(context.number);
   context.warp->clock = clock_value();
-  for (ExecutionObserver* observer : observers_) observer->ended(*context.warp);
+  tell(&ExecutionObserver::ended, *context.warp);
   warp_cycles_ += tick_.now() - context.started + 1;
   work.respond(0, *std::exchange(context.work, nullptr));
 }

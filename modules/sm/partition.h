@@ -9,6 +9,7 @@
 #include "modules/sm/instruction_buffer.h"
 #include "modules/sm/observer.h"
 #include "modules/sm/operand_toggles.h"
+#include "modules/sm/pipes.h"
 #include "modules/sm/register_banks.h"
 #include "modules/sm/scoreboard.h"
 #include "modules/sm/warp_access.h"
@@ -51,7 +52,10 @@ class Partition : public sc_core::sc_module, public Resettable, private UntimedT
 
   void reset_state() override;
   /// The observer must outlive the simulation.
-  void add_observer(ExecutionObserver& observer) { observers_.push_back(&observer); }
+  void add_observer(ExecutionObserver& observer) {
+    observers_.push_back(&observer);
+    is_observed_ = true;
+  }
 
   /// The port for one of PartitionPlace::units.
   InitiatorPort& to_unit(Pipe pipe) { return *unit_port(pipe); }
@@ -75,12 +79,11 @@ class Partition : public sc_core::sc_module, public Resettable, private UntimedT
 
     Warp* warp = nullptr;
     const Instruction* code = nullptr;
-    u32 code_size = 0;
+    const IssuePlan* plans = nullptr;
     Cycle ready_at = 0;     // the warp's time until then has been counted
     u32 fetched_first = 0;  // the instructions of the line that it fetched last
     u32 fetched_count = 0;
     u16 accesses = 0;  // under way
-    u16 thread_registers = 0;
     u8 number = 0;
     bool suspended = false;
     bool given_up = false;
@@ -95,17 +98,15 @@ class Partition : public sc_core::sc_module, public Resettable, private UntimedT
   };
   using AccessPayload = Carrying<WarpAccess, Transaction>;
 
-  static bool is_barrier(const Instruction& instruction) { return instruction.execute == flow::barrier; }
   static bool goes_through_l1(const Instruction& instruction) {
     if (instruction.kind == Instruction::Kind::unit) return true;
     const Space space = instruction.memory.space;
     return instruction.kind == Instruction::Kind::memory && space != Space::shared && space != Space::constant;
   }
-  /// What must be free for the instruction to issue: its pipe, or the queue of the load/store unit.
-  static Pipe gate_of(const Instruction& instruction);
   /// What %clock reads.
   Cycle clock_value() const { return tick_.now() - clock_origin_; }
   static void prefetch_operands(const Context& context);
+  void take_arrivals();
   void tick();
   void take_work();
   void start_warp(Transaction& request, CoreWork& order);
@@ -115,7 +116,12 @@ class Partition : public sc_core::sc_module, public Resettable, private UntimedT
   void complete(Context& context, const AccessPayload& response);
   void issue(Context& context);
   void count_wait_for_issue(Context& context, const Instruction& instruction, Pipe gate);
+  void book_pipe(Context& context, const Instruction& instruction, const IssuePlan& plan);
   void execute(Context& context, const Instruction& instruction, LaneMask lanes);
+  void step_on(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    ++warp.pc;
+    tell(&ExecutionObserver::executed, warp, instruction, lanes);
+  }
   void execute_flow(Context& context, const Instruction& instruction, LaneMask lanes);
   void send_memory(Context& context, const Instruction& instruction, LaneMask lanes);
   void send_to_unit(Context& context, const Instruction& instruction, LaneMask lanes);
@@ -123,9 +129,26 @@ class Partition : public sc_core::sc_module, public Resettable, private UntimedT
   void send(AccessPayload& payload) { send(payload, to_load_store_unit, Pipe::lsu); }
   void send(AccessPayload& payload, InitiatorPort& port, Pipe gate);
   void prepare(Context& context);
+  void prepare_with_care(Context& context);
   std::optional<Stall> awaited_event(Context& context);
   bool fetch(Context& context);
-  void delay(Context& context, Stall reason, Cycle until);
+  void delay(Context& context, Stall reason, Cycle until) {
+    const Cycle cycles = std::max(context.ready_at, until) - context.ready_at;
+    cycles_[reason] += cycles;
+    context.ready_at += cycles;
+    tell(&ExecutionObserver::stalled, *context.warp, reason, cycles);
+  }
+  template <class... Parameters>
+  void tell(void (ExecutionObserver::*event)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+    if (is_observed_) [[unlikely]] {
+      tell_each<Parameters...>(event, arguments...);
+    }
+  }
+  template <class... Parameters>
+  [[gnu::noinline]] void tell_each(void (ExecutionObserver::*event)(Parameters...),
+                                   std::type_identity_t<Parameters>... arguments) {
+    for (ExecutionObserver* observer : observers_) (observer->*event)(arguments...);
+  }
   void suspend(Context& context, Stall reason);
   void resume(Context& context, Cycle at);
   void release_from_barrier(Context& context);
@@ -133,16 +156,18 @@ class Partition : public sc_core::sc_module, public Resettable, private UntimedT
   void retire(Context& context);
   unsigned debug(Transaction& transaction) override;
 
+  Sleeper arrival_;  // of its ports, which so cost nothing on an edge that brings nothing
   Sleeper tick_;
   Cycle clock_origin_ = 0;
   Cycle issue_from_ = 0;
   Cycle last_issue_ = 0;
   u64 recent_issues_ = 0;    // bit n: an instruction issued n cycles before last_issue_
   unsigned unit_calls_ = 0;  // under way
+  bool is_observed_ = false;
   CounterSet counters_;
   CycleCounters cycles_{counters_};
-  Pipes pipes_;
   WarpScheduler scheduler_;
+  Pipes pipes_;
   std::vector<ExecutionObserver*> observers_;
   std::vector<Context> contexts_;
   const PartitionConfig config_;

@@ -31,7 +31,7 @@ void Partition::execute(Context& context, const Instruction& instruction, LaneMa
       if (instruction.pipe == Pipe::shuffle) send(new_access(context, instruction, WarpAccess::Kind::shuffle, lanes));
       break;
     case Kind::flow:
-      if (is_barrier(instruction)) {
+      if (instruction.execute == flow::barrier) {
         send(new_access(context, instruction, WarpAccess::Kind::barrier, lanes));
         context.wait_for_response(Stall::barrier);
       } else {
@@ -66,8 +66,7 @@ void Partition::execute(Context& context, const Instruction& instruction, LaneMa
       delay(context, Stall::sleeping, tick_.now() + sleep_cycles(warp, instruction, lanes));
       break;
   }
-  ++warp.pc;
-  for (ExecutionObserver* observer : observers_) observer->executed(warp, instruction, lanes);
+  step_on(warp, instruction, lanes);
 }
 
 void Partition::execute_flow(Context& context, const Instruction& instruction, LaneMask lanes) {
@@ -90,7 +89,7 @@ void Partition::execute_flow(Context& context, const Instruction& instruction, L
     resident.listeners[other]->released();
   }
   warp.clock = clock_value();
-  for (ExecutionObserver* observer : observers_) observer->executed(warp, instruction, lanes);
+  tell(&ExecutionObserver::executed, warp, instruction, lanes);
   if (resident.running_warps == 0 && resident.block.deadlocked()) throw ProgramFault(deadlock_report(resident.block));
 }
 
@@ -157,14 +156,14 @@ void Partition::send(AccessPayload& payload, InitiatorPort& port, Pipe gate) {
   ++context.accesses;
   context.scoreboard.hold(instruction.control.write_counter, goes_through_l1(instruction));
   port.send(payload);
-  if (!port.can_send()) pipes_.free_at(gate) = never;
+  if (!port.can_send()) scheduler_.open_at(gate, never);
 }
 
 void Partition::take_unit_responses() {
   for (const Pipe pipe : place_.units) {
     InitiatorPort& port = to_unit(pipe);
     for (; port.peek() != nullptr; --unit_calls_) take_response(static_cast<AccessPayload&>(port.take()));
-    if (pipes_.free_at(pipe) == never && port.can_send()) pipes_.free_at(pipe) = tick_.now();
+    if (scheduler_.opens_at(pipe) == never && port.can_send()) scheduler_.open_at(pipe, tick_.now());
   }
 }
 
@@ -196,9 +195,9 @@ void Partition::complete(Context& context, const AccessPayload& response) {
   }
   if (access.kind == WarpAccess::Kind::barrier) execute_flow(context, *access.instruction, access.lanes);
   if (access.kind == WarpAccess::Kind::unit) access.call->end(warp);
-  if (observers_.empty() || (access.kind != WarpAccess::Kind::memory && access.kind != WarpAccess::Kind::unit)) return;
+  if (!is_observed_ || (access.kind != WarpAccess::Kind::memory && access.kind != WarpAccess::Kind::unit)) return;
   warp.clock = clock_value();
-  for (ExecutionObserver* observer : observers_) observer->completed(warp, access);
+  tell(&ExecutionObserver::completed, warp, access);
 }
 
 }  // namespace heddle

@@ -4,37 +4,76 @@
 
 namespace heddle {
 
+WarpScheduler::WarpScheduler(SchedulingPolicy policy, unsigned warps, unsigned active_warps)
+    : policy_(policy), active_warps_(active_warps), groups_(divide_up(warps, group_warps)) {
+  for (Group& group : groups_) {
+    group.earliest.fill(no_time);
+    group.pipe.fill(no_pipe);
+  }
+}
+
 void WarpScheduler::start(unsigned warp, bool starts_block) {
   ++order_;
-  favoured_ &= ~(u64{1} << warp);
+  if (favoured_ == warp) favoured_ = no_warp;
   if (policy_ != SchedulingPolicy::greedy_then_oldest_block) {
-    warps_[warp].rank = policy_ == SchedulingPolicy::greedy_then_youngest ? ~order_ : order_;
+    rank_of(warp) = policy_ == SchedulingPolicy::greedy_then_youngest ? ~order_ : order_;
     return;
   }
-  for (Entry& other : warps_) other.rank -= starts_block && other.rank >= block_step ? block_step : 0;
-  warps_[warp].rank = -block_step + order_ % block_step;
+  for (Group& group : groups_) {
+    for (u32& rank : group.rank) rank -= starts_block && rank >= block_step ? block_step : 0;
+  }
+  rank_of(warp) = -block_step + order_ % block_step;
 }
 
-void WarpScheduler::refill_active_set() {
+void WarpScheduler::move_epoch(Cycle cycle) {
+  const Cycle step = cycle - epoch_ - no_time / 2;
+  epoch_ += step;
+  const auto move = [step](Time& time) {
+    if (time != no_time) time -= static_cast<Time>(std::min<Cycle>(time, step));
+  };
+  std::ranges::for_each(open_times_, move);
+  for (Group& group : groups_) {
+    std::ranges::for_each(group.ready, move);
+    std::ranges::for_each(group.earliest, move);
+  }
+}
+
+unsigned WarpScheduler::lowest_ranked(u64 warps) {
+  unsigned best = warps == 0 ? no_warp : std::countr_zero(warps);
+  for (const unsigned warp : SetBits{warps}) best = rank_of(warp) < rank_of(best) ? warp : best;
+  return best;
+}
+
+unsigned WarpScheduler::choose_in_inner_set(Cycle now) {
   while (active_ != offered_ && static_cast<unsigned>(std::popcount(active_)) < active_warps_) {
-    unsigned next = std::countr_zero(offered_ & ~active_);
-    for (const unsigned warp : SetBits{offered_ & ~active_}) {
-      if (warps_[warp].rank < warps_[next].rank) next = warp;
-    }
-    active_ |= u64{1} << next;
+    active_ |= u64{1} << lowest_ranked(offered_ & ~active_);
   }
+  return lowest_ranked(active_ & ready_before(now + 1, &Group::earliest));
 }
 
-WarpScheduler::Choice WarpScheduler::ask_users_policy(Cycle now) {
-  Cycle first = never;
+Cycle WarpScheduler::next_choice_in_inner_set(Cycle now, Cycle from) const {
+  if (from > now) return from;
+  Time first = no_time;
+  for (const unsigned warp : SetBits{active_}) first = std::min(first, earliest(warp));
+  return cycle_of(first);
+}
+
+unsigned WarpScheduler::ask_users_policy(Cycle now) {
   ready_.clear();
-  for (const unsigned warp : SetBits{offered_}) {
-    first = std::min(first, earliest(warp));
-    if (earliest(warp) <= now) ready_.push_back({warp, order_ - warps_[warp].rank, (favoured_ >> warp & 1) != 0});
+  for (const unsigned warp : SetBits{ready_before(now + 1, &Group::earliest)}) {
+    ready_.push_back({warp, order_ - rank_of(warp), warp == favoured_});
   }
-  if (ready_.empty()) return {0, first};
+  if (ready_.empty()) return no_warp;
   std::ranges::sort(ready_, std::ranges::greater{}, &WarpSchedulingPolicy::Warp::age);
-  return {ready_[checked_pick(*users_policy_, ready_)].slot, now};
+  return ready_[checked_pick(*users_policy_, ready_)].slot;
+}
+
+u64 WarpScheduler::ready_before(Cycle end, Lanes<Time> Group::*times) const {
+  u64 ready = 0;
+  for (const unsigned warp : SetBits{offered_}) {
+    ready |= u64{cycle_of((groups_[warp / group_warps].*times)[warp % group_warps]) < end} << warp;
+  }
+  return ready;
 }
 
 }  // namespace heddle

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <limits>
 #include <memory>
 #include <vector>
 
 #include "heddle/policies.h"
-#include "modules/sm/pipes.h"
+#include "isa/lanes.h"
+#include "isa/pipe.h"
 
 namespace heddle {
 
@@ -17,17 +21,13 @@ enum class SchedulingPolicy : u8 {
   two_level
 };
 
-/// Chooses which warp of a partition issues. It knows from when each warp is ready.
+/// Chooses which warp of a partition issues. It knows from when each warp is ready, and each pipe open.
 class WarpScheduler {
  public:
-  struct Choice {
-    unsigned warp;
-    Cycle cycle;  // the first in which any warp can issue; `never` if all wait for an event
-  };
+  static constexpr unsigned no_warp = ~0U;
 
   /// `active_warps` is the size of the two-level policy's inner set.
-  WarpScheduler(SchedulingPolicy policy, unsigned warps, unsigned active_warps, const Pipes& pipes)
-      : policy_(policy), active_warps_(active_warps), warps_(warps), pipes_(pipes) {}
+  WarpScheduler(SchedulingPolicy policy, unsigned warps, unsigned active_warps);
 
   /// Null leaves the built-in policy in place.
   void hand_over_to(std::unique_ptr<WarpSchedulingPolicy> policy) {
@@ -40,76 +40,133 @@ class WarpScheduler {
 
   /// The warp can issue to `pipe` from `cycle` on.
   void offer(unsigned warp, Cycle cycle, Pipe pipe) {
-    warps_[warp].ready_at = cycle;
-    warps_[warp].pipe = pipe;
+    Group& group = groups_[warp / group_warps];
+    const Time ready = group.ready[warp % group_warps] = time_of(cycle);
+    group.earliest[warp % group_warps] = std::max(ready, open_times_[static_cast<unsigned>(pipe)]);
+    group.pipe[warp % group_warps] = static_cast<s32>(pipe);
     offered_ |= u64{1} << warp;
   }
 
   /// The warp waits for an event. With the two-level policy, it makes room in the inner set.
   void withdraw(unsigned warp) {
+    groups_[warp / group_warps].earliest[warp % group_warps] = no_time;
+    groups_[warp / group_warps].pipe[warp % group_warps] = no_pipe;
     offered_ &= ~(u64{1} << warp);
     active_ &= ~(u64{1} << warp);
   }
 
+  /// The pipe takes an instruction from `cycle` on, which may be `never`.
+  void open_at(Pipe pipe, Cycle cycle) {
+    const Time open = cycle == never ? no_time : time_of(cycle);
+    open_times_[static_cast<unsigned>(pipe)] = open;
+    for (Group& group : groups_) {
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < group_warps; ++i) {
+        const Time earliest = std::max(Time{group.ready[i]}, open);
+        group.earliest[i] ^= (group.earliest[i] ^ earliest) & -Time{group.pipe[i] == static_cast<s32>(pipe)};
+      }
+    }
+  }
+  Cycle opens_at(Pipe pipe) const { return cycle_of(open_times_[static_cast<unsigned>(pipe)]); }
+
   void issued(unsigned warp) {
-    if (policy_ <= SchedulingPolicy::greedy_then_oldest_block) favoured_ = u64{1} << warp;
+    if (policy_ <= SchedulingPolicy::greedy_then_oldest_block) favoured_ = warp;
     if (policy_ < SchedulingPolicy::greedy_then_oldest_block) return;
-    u32& rank = warps_[warp].rank;
+    u32& rank = rank_of(warp);
     rank = rank / block_step * block_step + ++order_ % block_step;
   }
 
   /// The warps that wait for nothing beyond `end` but a pipe.
-  u64 ready_before(Cycle end) const {
-    u64 ready = 0;
-    for (const unsigned warp : SetBits{offered_}) ready |= u64{warps_[warp].ready_at < end ? 1U : 0U} << warp;
-    return ready;
+  u64 ready_before(Cycle end) const { return ready_before(end, &Group::ready); }
+
+  bool can_issue(unsigned warp, Cycle now) { return earliest(warp) <= time_of(now); }
+
+  /// A warp that can issue now, or `no_warp`.
+  unsigned choose(Cycle now) {
+    if (users_policy_ || policy_ == SchedulingPolicy::two_level) [[unlikely]] {
+      return users_policy_ ? ask_users_policy(now) : choose_in_inner_set(now);
+    }
+    const Time time = time_of(now);
+    return favoured_ != no_warp && earliest(favoured_) <= time ? favoured_ : lowest_ranked_at(time);
   }
 
-  bool can_issue(unsigned warp, Cycle now) const { return (offered_ >> warp & 1) != 0 && earliest(warp) <= now; }
-
-  Choice choose(Cycle now) {
-    if (users_policy_) [[unlikely]]
-      return ask_users_policy(now);
-    for (const unsigned warp : SetBits{offered_ & favoured_}) {
-      if (earliest(warp) <= now) return {warp, now};
+  /// When choose() is next worth a call, from the cycle `from` on; `never` if all warps wait for an event.
+  Cycle next_choice(Cycle now, Cycle from) const {
+    if (policy_ == SchedulingPolicy::two_level) [[unlikely]] {
+      return next_choice_in_inner_set(now, from);
     }
-    if (policy_ == SchedulingPolicy::two_level) refill_active_set();
-    // One minimum finds both the time and the warp, without a branch to mispredict.
-    u64 best = ~u64{0};
-    for (const unsigned warp : SetBits{policy_ == SchedulingPolicy::two_level ? active_ : offered_}) {
-      const u64 wait = std::min(std::max(earliest(warp), now) - now, far_off);
-      best = std::min(best, wait << wait_shift | u64{warps_[warp].rank} << rank_shift | warp);
+    Time first = no_time;
+    for (const Group& group : groups_) {
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < group_warps; ++i) first = std::min(first, Time{group.earliest[i]});
     }
-    const u64 wait = best >> wait_shift;
-    return {static_cast<unsigned>(best % (1U << rank_shift)), wait == far_off ? never : now + wait};
+    return std::max(from, cycle_of(first));
   }
 
  private:
+  /// Cycles since epoch_. They are short, so that the host can compare those of many warps at once, without a branch.
+  using Time = s32;
+  static constexpr Time no_time = std::numeric_limits<Time>::max();
+  static constexpr s32 no_pipe = -1;
+  static constexpr unsigned group_warps = 16;
   static constexpr u32 block_step = 1U << 28;  // what a rank falls by when a younger block starts
-  static constexpr unsigned rank_shift = 6;
-  static constexpr unsigned wait_shift = rank_shift + 32;
-  static constexpr u64 far_off = ~u64{0} >> wait_shift;  // beyond the longest sleep
 
-  struct Entry {
-    Cycle ready_at = 0;
-    u32 rank = 0;  // the lowest goes first
-    Pipe pipe = Pipe::none;
+  template <class T>
+  using Lanes = std::array<T, group_warps>;
+  struct alignas(16) Group {
+    Lanes<Time> earliest;  // when both the warp is ready and its pipe open
+    Lanes<Time> ready{};
+    Lanes<s32> pipe;
+    Lanes<u32> rank{};  // the lowest goes first
   };
 
-  Cycle earliest(unsigned warp) const { return std::max(warps_[warp].ready_at, pipes_.free_at(warps_[warp].pipe)); }
+  Time time_of(Cycle cycle) {
+    if (cycle - epoch_ >= no_time) [[unlikely]] {
+      move_epoch(cycle);
+    }
+    return static_cast<Time>(cycle - epoch_);
+  }
+  Cycle cycle_of(Time time) const { return time == no_time ? never : epoch_ + time; }
+  Time earliest(unsigned warp) const { return groups_[warp / group_warps].earliest[warp % group_warps]; }
+  u32& rank_of(unsigned warp) { return groups_[warp / group_warps].rank[warp % group_warps]; }
 
-  void refill_active_set();
-  Choice ask_users_policy(Cycle now);
+  unsigned lowest_ranked_at(Time time) const {
+    u32 lowest = ~0U;
+    for (const Group& group : groups_) {
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < group_warps; ++i)
+        lowest = std::min(lowest, group.rank[i] | -u32{group.earliest[i] > time});
+    }
+    for (unsigned first = 0; const Group& group : groups_) {
+      u32 found = 0;
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < group_warps; ++i) {
+        found |= lane_bits[i] & -u32{group.rank[i] == lowest} & ~-u32{group.earliest[i] > time};
+      }
+      if (found != 0) return first + std::countr_zero(found);
+      first += group_warps;
+    }
+    return no_warp;
+  }
+
+  /// Leaves room for the longest sleep before `cycle`, and after it.
+  void move_epoch(Cycle cycle);
+  u64 ready_before(Cycle end, Lanes<Time> Group::*times) const;
+  unsigned lowest_ranked(u64 warps);
+  unsigned choose_in_inner_set(Cycle now);
+  Cycle next_choice_in_inner_set(Cycle now, Cycle from) const;
+  unsigned ask_users_policy(Cycle now);
 
   SchedulingPolicy policy_;
-  std::unique_ptr<WarpSchedulingPolicy> users_policy_;
+  unsigned favoured_ = no_warp;  // the warp that issued last, if the policy is greedy
+  u32 order_ = 0;
   const unsigned active_warps_;
   u64 offered_ = 0;
   u64 active_ = 0;
-  u64 favoured_ = 0;  // the warp that issued last, if the policy is greedy
-  u32 order_ = 0;
-  std::vector<Entry> warps_;
-  const Pipes& pipes_;
+  Cycle epoch_ = 0;
+  std::unique_ptr<WarpSchedulingPolicy> users_policy_;
+  std::array<Time, pipe_count + 1> open_times_{};
+  boost::container::small_vector<Group, 1> groups_;
   std::vector<WarpSchedulingPolicy::Warp> ready_;
 };
 

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "host/exec_settings.h"
+#include "host/exec/exec_settings.h"
 #include "isa/launch.h"
 
 namespace heddle {

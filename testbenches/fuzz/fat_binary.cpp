@@ -1,5 +1,5 @@
 // Reads the input as a fat binary, which must be accepted or raise InputError.
-#include "host/fat_binary.h"
+#include "host/driver/fat_binary.h"
 
 #include "support/error.h"
 

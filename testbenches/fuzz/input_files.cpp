@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "host/workload.h"
+#include "host/workload/workload.h"
 #include "platforms/platform_file.h"
 
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/scene/bitmap.h"
-#include "host/workload.h"
+#include "host/workload/workload.h"
 
 namespace heddle {
 

@@ -1,8 +1,8 @@
-#include "host/bottleneck.h"
+#include "host/results/bottleneck.h"
 
 #include <gmock/gmock.h>
 
-#include "host/metrics.h"
+#include "host/results/metrics.h"
 
 namespace heddle {
 namespace {

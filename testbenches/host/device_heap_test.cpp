@@ -1,4 +1,4 @@
-#include "host/device_heap.h"
+#include "host/driver/device_heap.h"
 
 #include "testbenches/fixtures/scratch_folder.h"
 

@@ -1,4 +1,4 @@
-#include "host/exec_settings.h"
+#include "host/exec/exec_settings.h"
 #include "testbenches/host/command_bench.h"
 
 namespace heddle {

@@ -1,4 +1,4 @@
-#include "host/fat_binary.h"
+#include "host/driver/fat_binary.h"
 
 #include <lz4.h>
 #include <zstd.h>

@@ -1,4 +1,4 @@
-#include "host/peaks.h"
+#include "host/results/peaks.h"
 
 #include <gmock/gmock.h>
 

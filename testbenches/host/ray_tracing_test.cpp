@@ -4,9 +4,9 @@
 #include <random>
 
 #include "heddle/rays/bvh.h"
-#include "host/npy.h"
 #include "host/scene/bitmap.h"
 #include "host/scene/mesh.h"
+#include "host/workload/npy.h"
 #include "testbenches/host/command_bench.h"
 
 namespace heddle {

@@ -1,7 +1,7 @@
 #include "host/sweep/sweep_file.h"
 
-#include "host/npy.h"
 #include "host/sweep/plan.h"
+#include "host/workload/npy.h"
 #include "testbenches/host/sweep_bench.h"
 
 namespace heddle {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include "host/workload.h"
+#include "host/workload/workload.h"
 #include "testbenches/fixtures/scratch_folder.h"
 
 namespace heddle {

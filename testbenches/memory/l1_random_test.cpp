@@ -11,7 +11,7 @@
 #include "heddle/testbench/scoreboard.h"
 #include "memory/l1_cache.h"
 #include "testbenches/fixtures/bench.h"
-#include "testbenches/kit/sideband.h"
+#include "verification/sideband.h"
 
 namespace heddle::testbench {
 namespace {

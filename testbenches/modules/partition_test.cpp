@@ -204,17 +204,14 @@ TEST_F(PartitionTest, GreedyThenOldestFinishesTheFirstWarpFirst) {
 }
 
 TEST_F(PartitionTest, GreedyThenOldestBlockTakesTurnsWithinThatBlock) {
-  CounterSet counters;
-  CycleCounters cycle_counters{counters};
-  const Pipes pipes{target, pipes_of_sm, cycle_counters};
-  WarpScheduler scheduler{SchedulingPolicy::greedy_then_oldest_block, 4, 4, pipes};
+  WarpScheduler scheduler{SchedulingPolicy::greedy_then_oldest_block, 4, 4};
   for (const unsigned warp : {0, 1, 2, 3}) {
     scheduler.start(warp, warp % 3 == 0);
     scheduler.offer(warp, 0, Pipe::alu);
   }
   std::vector<unsigned> order;
   for (Cycle now = 0; now < 6; ++now) {
-    order.push_back(scheduler.choose(now).warp);
+    order.push_back(scheduler.choose(now));
     scheduler.issued(order.back());
     scheduler.offer(order.back(), now + 2, Pipe::alu);
   }

@@ -19,20 +19,24 @@ TEST(TimingWheelTest, RunsEachWishOnceInOrderOfCycleAndAction) {
   std::set<std::pair<Cycle, unsigned>> wished;
   std::vector<std::pair<Cycle, unsigned>> ran;
   constexpr unsigned actions = 150;
+  std::vector<TimingWheel::Action> added(actions);
   const auto wish = [&] {
     const Cycle cycle = wheel.now() + 1 + random() % (random() % 2 == 0 ? 4 : 2000);
     const unsigned action = random() % actions;
     wished.emplace(cycle, action);
-    wheel.schedule(action, cycle);
+    wheel.schedule(added[action], cycle);
   };
   for (unsigned action = 0; action < actions; ++action) {
-    wheel.add([&, action] {
+    added[action] = wheel.add([&, action] {
       ran.emplace_back(wheel.now(), action);
       if (ran.size() < 5000) wish();
     });
   }
   for (unsigned i = 0; i < 100; ++i) wish();
-  while (wheel.next_cycle() != never) wheel.run(wheel.next_cycle());
+  while (wheel.next_cycle() != never) {
+    wheel.begin(wheel.next_cycle());
+    wheel.run();
+  }
 
   EXPECT_THAT(ran, testing::ElementsAreArray(wished));
 }

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "host/cuda/calls/allocation.h"
-#include "host/driver.h"
+#include "host/driver/driver.h"
 
 namespace heddle::cuda {
 namespace {

@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 
 #include "host/cuda/calls/entry.h"
-#include "host/exec_program.h"
+#include "host/exec/exec_program.h"
 
 namespace heddle::cuda {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "host/cuda/calls/entry.h"
-#include "host/driver.h"
+#include "host/driver/driver.h"
 
 namespace heddle::cuda {
 namespace {

@@ -1,0 +1,244 @@
+#include "host/driver/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "platforms/input_file.h"
+
+namespace heddle {
+namespace {
+
+constexpr u64 reply_bytes = u64{1} << 20;
+constexpr u64 launch_reply_bytes = u64{64} << 10;
+constexpr u64 least_staging_bytes = 4096;
+constexpr u64 grid_workspace_bytes = 256;
+
+}  // namespace
+
+Driver::Driver(unsigned device, u64 memory_bytes, InterruptLoop& loop)
+    : queue(fmt::format("driver{}", device).c_str(), window_of(device)),
+      device_(device),
+      loop_(loop),
+      heap_(memory_bytes, device),
+      ring_(heap_.allocate_private(CommandQueue::ring_entries * command_slot_bytes)),
+      reply_(heap_.allocate_private(reply_bytes)) {
+  loop.add(queue);
+}
+
+// Memory that has never been written costs the host nothing, so zeros are left alone.
+void Driver::clear(AddressRange range) {
+  const std::vector<u8> zeros(std::min(range.bytes, u64{1} << 16));
+  std::vector<u8> piece;
+  for (u64 done = 0; done < range.bytes; done += piece.size()) {
+    piece.resize(std::min(zeros.size(), range.bytes - done));
+    read(range.start + done, piece);
+    if (!std::equal(piece.begin(), piece.end(), zeros.begin())) write(range.start + done, {zeros.data(), piece.size()});
+  }
+}
+
+u64 Driver::allocate_zeroed(u64 bytes) {
+  const u64 address = heap_.allocate(bytes);
+  clear({address, bytes});
+  return address;
+}
+
+AddressRange Driver::stage(AddressRange& area, std::span<const std::byte> bytes) {
+  if (bytes.size() >= area.bytes) {
+    heap_.free(std::exchange(area, {}).start);
+    area = heap_.allocate_private(std::max(2 * bytes.size(), least_staging_bytes));
+  }
+  write(area.start, {reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
+  return {area.start, bytes.size()};
+}
+
+void Driver::set_access(const DeviceHeap& other, bool allowed) {
+  if (allowed) {
+    accessible_[other.device()] = &other;
+  } else {
+    accessible_.erase(other.device());
+  }
+}
+
+std::vector<AddressRange> Driver::mapped(const LaunchRequest& request) const {
+  std::vector<AddressRange> ranges;
+  std::ranges::copy_if(request.also_mapped, std::back_inserter(ranges),
+                       [this](AddressRange range) { return !has_access(device_at(range.start)); });
+  for (const auto& [device, heap] : accessible_) std::ranges::copy(heap->mapped(), std::back_inserter(ranges));
+  std::ranges::sort(ranges, {}, &AddressRange::start);
+  return ranges;
+}
+
+template <class Command>
+Reply Driver::submit_and_wait(Command command) {
+  Reply answer;
+  const auto submit = [&](const Ended& ended) {
+    const auto end = [&answer, ended](const Reply& reply, const std::string& message) {
+      ended({answer = reply, message});
+    };
+    queue.submit(command, {.reply = reply_, .ended = end});
+  };
+  complete(submit, {});
+  return answer;
+}
+
+void Driver::load_segment(const Segment& segment, u64 address, u64 globals_address) {
+  if (segment.bytes == 0) return;
+  clear({address, segment.bytes});
+  write(address, segment.initial);
+  for (const u64 offset : segment.relocations) {
+    u64 pointer = 0;
+    read(address + offset, bytes_of(pointer));
+    pointer += globals_address;
+    write(address + offset, bytes_of(pointer));
+  }
+}
+
+DeviceModule Driver::load_module(std::string_view text, const std::string& file) {
+  const std::string ptx = Place{file}.blame([&] { return library_.link(text); });
+  DeviceModule module{Program(ptx, file)};
+  const Segment& globals = module.program.globals();
+  const Segment& constants = module.program.constants();
+  Place{file}.blame([&] {
+    if (globals.bytes != 0) module.globals_address = heap_.allocate(globals.bytes);
+    module.constants = heap_.allocate_private(constants.bytes);
+  });
+  load_segment(globals, module.globals_address, module.globals_address);
+  load_segment(constants, module.constants.start, module.globals_address);
+  module.handle = submit_and_wait(LoadModuleCommand{.text = stage(text_, std::as_bytes(std::span(ptx))),
+                                                    .file_name = stage(name_, std::as_bytes(std::span(file)))})
+                      .handle;
+  return module;
+}
+
+void Driver::unload_module(const DeviceModule& module) {
+  heap_.free(module.globals_address);
+  heap_.free(module.constants.start);
+}
+
+u64 Driver::local_bytes(const KernelNeeds& needs) {
+  return needs.local_bytes * queue.read_register(HostRegister::resident_threads);
+}
+
+DeviceKernel Driver::load_kernel(const DeviceModule& module, std::string_view name, unsigned registers) {
+  const Reply reply = submit_and_wait(LoadKernelCommand{
+      .module = module.handle, .name = stage(name_, std::as_bytes(std::span(name))), .registers = registers});
+  if (!runs_grid()) {
+    Place{fmt::format("the local memory of kernel '{}'", name)}.blame(
+        [&] { heap_.free(heap_.allocate_private(local_bytes(reply.needs)).start); });
+  }
+  return {reply.handle, reply.needs, heap_.allocate_private(reply.needs.code_bytes).start, module.globals_address,
+          module.constants};
+}
+
+AddressRange Driver::place(std::span<const std::byte> bytes, std::vector<u64>& taken) {
+  const AddressRange range{taken.emplace_back(heap_.allocate_private(bytes.size()).start), bytes.size()};
+  write(range.start, {reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
+  return range;
+}
+
+LaunchCommand Driver::set_up(const LaunchRequest& request, std::span<const AddressRange> mapped,
+                             std::vector<u64>& taken) {
+  const auto take = [&](u64 bytes) { return taken.emplace_back(heap_.allocate_private(bytes).start); };
+  const DeviceKernel& kernel = request.kernel;
+  const u64 workspace = request.cooperative ? taken.emplace_back(allocate_zeroed(grid_workspace_bytes)) : 0;
+  std::vector<AddressRange> ranges(mapped.begin(), mapped.end());
+  if (request.cooperative) {
+    ranges.insert(std::ranges::upper_bound(ranges, workspace, {}, &AddressRange::start),
+                  {workspace, grid_workspace_bytes});
+  }
+  return {
+      .header = {CommandHeader::Opcode::launch, {take(launch_reply_bytes), launch_reply_bytes}},
+      .kernel = kernel.handle,
+      .grid = request.grid,
+      .block = request.block,
+      .dynamic_shared_bytes = request.dynamic_shared_bytes,
+      .flags =
+          (request.functional ? LaunchCommand::functional : 0) | (request.cold_caches ? LaunchCommand::cold_caches : 0),
+      .max_cycles = request.max_cycles,
+      .arguments = place(std::as_bytes(std::span(request.arguments)), taken),
+      .constants = kernel.constants,
+      .mapped = place(std::as_bytes(std::span(ranges)), taken),
+      .globals_address = kernel.globals_address,
+      .code_address = kernel.code_address,
+      .local_address = take(local_bytes(kernel.needs)),
+      .workspace_address = workspace,
+      .context = request.context,
+  };
+}
+
+DrawCommand Driver::set_up_draw(const LaunchRequest& request, const DrawRequest& draw,
+                                std::span<const AddressRange> mapped, std::vector<u64>& taken) {
+  const LaunchCommand vertex =
+      set_up({.kernel = draw.vertex_shader, .arguments = draw.vertex_arguments}, mapped, taken);
+  const LaunchCommand pixel = set_up(request, mapped, taken);
+  DrawCommand command = draw.command;
+  command.header.reply = pixel.header.reply;
+  command.vertex_shader = place(std::as_bytes(std::span(&vertex, 1)), taken).start;
+  command.pixel_shader = place(std::as_bytes(std::span(&pixel, 1)), taken).start;
+  command.flags |= pixel.flags;
+  command.max_cycles = request.max_cycles;
+  command.context = request.context;
+  return command;
+}
+
+void Driver::start(const LaunchRequest& request, const LaunchWatcher& watcher) {
+  start_grid(request, mapped(request), watcher);
+}
+
+void Driver::start_grid(const LaunchRequest& request, std::span<const AddressRange> mapped,
+                        const LaunchWatcher& watcher) {
+  const auto release = [this](const std::vector<u64>& memory) {
+    for (const u64 start : memory) heap_.free(start);
+  };
+  std::vector<u64> taken;
+  std::variant<LaunchCommand, DrawCommand> command;
+  try {
+    if (request.draw) {
+      command = set_up_draw(request, *request.draw, mapped, taken);
+    } else {
+      command = set_up(request, mapped, taken);
+    }
+  } catch (const InputError&) {
+    release(taken);
+    if (!runs_grid()) throw;
+    // The others will give their memory back.
+    while (runs_grid()) step();
+    start_grid(request, mapped, watcher);
+    return;
+  }
+
+  const auto end = [this, release, taken, ended = watcher.ended](const Reply& reply, const std::string& message) {
+    release(taken);
+    WorkOutcome outcome(reply, message);
+    if (--running_grids_ == 0 || reply.status != Reply::Status::done) outcome.failed_assertion = library_.flush();
+    if (outcome.failed_assertion) outcome.failure = "a kernel failed an assertion";
+    ended(outcome);
+  };
+  ++running_grids_;
+  std::visit(
+      [&](const auto& one) {
+        queue.submit(one, {one.header.reply, request.functional, watcher.started, end});
+      },
+      command);
+}
+
+WorkOutcome Driver::complete(const std::function<void(const Ended&)>& begin, const Poll& poll) {
+  std::optional<WorkOutcome> outcome;
+  begin([&](const WorkOutcome& ended) { outcome = ended; });
+  while (!outcome) {
+    step();
+    if (poll) poll();
+  }
+  outcome->throw_if_failed();
+  return *outcome;
+}
+
+Cycle Driver::launch(const LaunchRequest& request, const Poll& poll) {
+  return complete([&](const Ended& ended) { start(request, {.ended = ended}); }, poll).cycles;
+}
+
+}  // namespace heddle

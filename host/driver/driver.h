@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+
+#include "host/driver/command_queue.h"
+#include "host/driver/device_heap.h"
+#include "host/driver/device_library.h"
+#include "host/driver/launch_request.h"
+
+namespace heddle {
+
+/// Drives one GPU by its command queue, and loads and inspects its memory by debug transport. It is called from outside
+/// the simulation, which it runs whenever it has to wait. A command that the GPU refuses throws InputError.
+class Driver {
+ public:
+  /// Is called after each step that the driver has waited.
+  using Poll = std::function<void()>;
+
+  /// `device` is the GPU's number in its machine.
+  Driver(unsigned device, u64 memory_bytes, InterruptLoop& loop);
+
+  /// Must be bound to the GPU.
+  CommandQueue queue;
+  /// Comes after the elaboration, and before any other call.
+  void open(std::span<const PageTableEntry> page_table) { queue.open(ring_.start, page_table, reply_.start); }
+
+  DeviceHeap& heap() { return heap_; }
+  DeviceLibrary& library() { return library_; }
+
+  /// Memory that kernels may use.
+  u64 allocate_zeroed(u64 bytes);
+  void clear(AddressRange range);
+  void write(u64 address, std::span<const u8> bytes) { queue.write(address, bytes); }
+  void read(u64 address, std::span<u8> bytes) { queue.read(address, bytes); }
+
+  /// Whether later launches may touch the allocations of a peer or of the host, which the page table must cover.
+  void set_access(const DeviceHeap& other, bool allowed);
+  bool has_access(unsigned device) const { return accessible_.contains(device); }
+  /// All that a launch may touch, in the order of the addresses.
+  std::vector<AddressRange> mapped(const LaunchRequest& request) const;
+
+  DeviceModule load_module(std::string_view text, const std::string& file);
+  /// Frees its variables.
+  void unload_module(const DeviceModule& module);
+  /// `registers` is for each thread; 0 leaves the choice to the lowering.
+  DeviceKernel load_kernel(const DeviceModule& module, std::string_view name, unsigned registers);
+  /// Runs a grid or a draw to its end, and returns its cycles. Throws ProgramFault.
+  Cycle launch(const LaunchRequest& request, const Poll& poll = {});
+  /// Runs a copy to its end, and returns its seconds. Throws ProgramFault.
+  double copy(const CopyRequest& request);
+
+  /// These queue work, which runs beside all that has not ended. The InterruptLoop tells of its end.
+  void start(const LaunchRequest& request, const LaunchWatcher& watcher);
+  void start(const CopyRequest& request, const Ended& ended);
+  void start(const FillRequest& request, const Ended& ended);
+  /// Has the GPU note the time.
+  void start_timestamp(const Ended& ended);
+  bool is_busy() const { return queue.is_busy(); }
+  bool runs_grid() const { return running_grids_ != 0; }
+  void step() { loop_.step(); }
+
+ private:
+  void load_segment(const Segment& segment, u64 address, u64 globals_address);
+  /// Copies the bytes into `area`, which grows if it must, and tells where they are.
+  AddressRange stage(AddressRange& area, std::span<const std::byte> bytes);
+  template <class Command>
+  Reply submit_and_wait(Command command);
+  u64 local_bytes(const KernelNeeds& needs);
+  /// These take the memory of a launch or a draw, list it in `taken`, and fill it.
+  AddressRange place(std::span<const std::byte> bytes, std::vector<u64>& taken);
+  LaunchCommand set_up(const LaunchRequest& request, std::span<const AddressRange> mapped, std::vector<u64>& taken);
+  DrawCommand set_up_draw(const LaunchRequest& request, const DrawRequest& draw, std::span<const AddressRange> mapped,
+                          std::vector<u64>& taken);
+  void start_grid(const LaunchRequest& request, std::span<const AddressRange> mapped, const LaunchWatcher& watcher);
+  /// Starts some work, waits for its end, and throws if it has failed.
+  WorkOutcome complete(const std::function<void(const Ended&)>& begin, const Poll& poll);
+
+  // In driver_copies.cpp.
+  template <class Command>
+  void start_commands(const std::vector<Command>& commands, const Ended& ended);
+  template <class Command>
+  void start_on_engine(std::vector<Command> commands, unsigned to, unsigned from, const Ended& ended);
+  void start_copy_kernel(const CopyRequest& request, unsigned element_bytes, const Ended& ended);
+
+  const unsigned device_;
+  InterruptLoop& loop_;
+  DeviceHeap heap_;
+  AddressRange ring_;
+  AddressRange reply_;
+  AddressRange text_;
+  AddressRange name_;
+  DeviceLibrary library_{*this};
+  std::map<unsigned, const DeviceHeap*> accessible_{{device_, &heap_}};
+  unsigned running_grids_ = 0;
+  std::vector<unsigned> engine_loads_;             // the unfinished copies of each copy engine
+  std::map<unsigned, DeviceKernel> copy_kernels_;  // by the bytes that a thread moves
+};
+
+}  // namespace heddle

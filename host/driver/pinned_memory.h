@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+
+#include "host/driver/device_heap.h"
+#include "interconnect/host_pages.h"
+#include "memory/backing_store.h"
+
+namespace heddle {
+
+/// The memory of the host that GPUs can reach. Its virtual addresses are its bus addresses.
+class PinnedMemory {
+ public:
+  /// SMs ask for whole lines, so memory that kernels use must go on to the end of one.
+  static constexpr u64 line_bytes = 128;
+
+  explicit PinnedMemory(HostPages& pages);
+
+  DeviceHeap& heap() { return heap_; }
+
+  /// Puts zeros behind addresses from the heap.
+  void back(AddressRange range);
+  /// Puts the caller's own bytes there.
+  void lend(u64 address, std::span<u8> bytes) { pages_.attach(address, bytes); }
+  /// Undoes either, and frees the addresses.
+  void release(u64 address);
+
+  /// They must lie within one allocation.
+  std::span<u8> bytes_at(AddressRange range) const;
+
+ private:
+  HostPages& pages_;
+  DeviceHeap heap_;
+  std::map<u64, std::unique_ptr<BackingStore>> stores_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/results/launch_result.h"
+#include "platforms/system_config.h"
+
+namespace heddle {
+
+/// What the launches of a sampled run would have taken, had all been timed.
+struct Estimate {
+  struct Total {
+    u64 launches = 0;
+    u64 timed = 0;
+    double cycles = 0;
+    double seconds = 0;
+  };
+
+  /// A launch that stands only for itself counts as it ran. Any other takes after the sample of its group that is
+  /// nearest in instructions, and the part after the fixed cost of a launch is scaled by those.
+  Estimate(std::span<const LaunchResult> launches, const SystemConfig& system);
+
+  std::vector<double> cycles;  // of each launch
+  std::map<std::string, Total> by_kernel;
+  Total total;
+  /// The largest share by which the instructions of a launch differ from those of its sample.
+  double furthest_from_sample = 0;
+};
+
+}  // namespace heddle

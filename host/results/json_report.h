@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "host/results/run_result.h"
+#include "platforms/system_config.h"
+
+// What the command writes for programs. docs/running.md describes the keys.
+
+namespace heddle {
+
+/// It grows when a key is removed or changes its meaning.
+constexpr unsigned json_format_version = 1;
+
+/// One element of "launches".
+nlohmann::ordered_json launch_json(const LaunchResult& launch, const GpuConfig& gpu);
+
+std::string run_json(const std::string& workload, const std::string& platform, const SystemConfig& system,
+                     const RunResult& result);
+
+std::string platform_json(const std::string& platform, const GpuConfig& gpu, const CounterTotals& counters);
+
+}  // namespace heddle

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "modules/host_interface.h"
+#include "modules/occupancy.h"
+#include "support/counters.h"
+
+namespace heddle {
+
+/// Where and when a launch or a copy ran.
+struct Slot {
+  unsigned device = 0;
+  unsigned context = 0;
+  std::string stream;  // nothing for the default one
+  double start_seconds = 0;
+  double end_seconds = 0;
+
+  double seconds() const { return end_seconds - start_seconds; }
+};
+
+/// What one launch was, and what the GPU counted while it ran.
+struct LaunchResult {
+  /// Its part in the estimate of a sampled run. All but the last are timed.
+  enum class Role : u8 { itself, warm_up, sample, estimated };
+
+  std::string kernel;
+  u64 number = 0;      // among the launches of the workload or the program
+  unsigned round = 0;  // of --repeat
+  Dim3 grid;
+  Dim3 block;
+  u32 dynamic_shared_bytes = 0;
+  KernelNeeds needs;
+  Occupancy occupancy;
+  Slot slot;
+  Role role = Role::itself;
+
+  std::optional<Cycle> cycles;  // of the SMs' clock; a functional launch has none
+  CounterTotals counters;
+  bool overlapped = false;  // with another launch or a copy, whose work the counters then include
+
+  /// All zeros if no block has the counter.
+  CounterTotal counter(std::string_view name) const {
+    const auto found = counters.find(name);
+    return found != counters.end() ? found->second : CounterTotal{.instances = 1};
+  }
+  double sum(std::string_view name) const { return static_cast<double>(counter(name).sum); }
+  double warp_instructions() const { return sum(instructions_counter); }
+  /// Keeps only what totals need, so that a long program's memory does not grow with its counters.
+  void drop_details() {
+    std::erase_if(counters, [](const auto& counter) { return counter.first != instructions_counter; });
+  }
+
+  static constexpr std::string_view instructions_counter = "smsp__inst_executed";
+};
+
+/// What like launches have in common. Only the first round of a workload may begin with empty caches.
+struct LaunchKind {
+  explicit LaunchKind(const LaunchResult& launch)
+      : kernel(launch.kernel),
+        shape{launch.grid.x,  launch.grid.y,  launch.grid.z,          launch.block.x,
+              launch.block.y, launch.block.z, launch.needs.registers, launch.dynamic_shared_bytes},
+        device(launch.slot.device),
+        is_repeated(launch.round != 0) {}
+
+  std::string kernel;
+  std::array<u32, 8> shape;
+  unsigned device;
+  bool is_repeated;
+
+  auto operator<=>(const LaunchKind&) const = default;
+};
+
+}  // namespace heddle

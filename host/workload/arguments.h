@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "host/workload/element.h"
+#include "isa/program.h"
+#include "platforms/input_file.h"
+
+namespace heddle {
+
+/// What a workload gives for one parameter of a kernel: a number, a buffer's address, or the fields of a struct.
+struct Argument {
+  struct Value {
+    Number number;
+    std::optional<std::size_t> buffer;  // its index, in place of the number
+  };
+  struct Field {
+    const ElementType* type = nullptr;
+    Value value;
+  };
+
+  Place place;
+  Value value;
+  std::vector<Field> fields;  // if there are any, in place of the value
+};
+
+/// Lays the arguments out as the kernel reads them. Throws InputError if they do not match its parameters.
+std::vector<u8> pack_arguments(const Signature& signature, std::span<const Argument> arguments,
+                               std::span<const u64> buffer_addresses, const Place& list_place);
+
+}  // namespace heddle

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "host/workload/workload_modules.h"
+#include "host/workload/workload_scene.h"
+
+namespace heddle {
+
+/// All that a step of a workload file may name.
+struct WorkloadTables {
+  const BufferTable& buffers;
+  SceneTable& scene;
+  ModuleTable& modules;
+};
+
+}  // namespace heddle
