@@ -11,8 +11,9 @@ LaunchResult::Role LaunchSampler::role_of(const LaunchResult& described) {
   const u64 start = starts_++;
   Group& group = groups_[LaunchKind(described)];
   const std::optional<u64> last_start = std::exchange(group.last_start, start);
-  expected_starts_.erase(expected_starts_.begin(), expected_starts_.upper_bound(start));
-  const bool warms_another = !expected_starts_.empty() && *expected_starts_.begin() <= start + warming_launches;
+  if (const auto expected = std::exchange(group.expected_start, std::nullopt)) expected_starts_.extract(*expected);
+  const auto next_expected = expected_starts_.upper_bound(start);
+  const bool warms_another = next_expected != expected_starts_.end() && *next_expected <= start + warming_launches;
   if (!group.needs_sample && !warms_another) {
     timed_in_a_row_ = 0;
     return estimated;
@@ -25,7 +26,7 @@ LaunchResult::Role LaunchSampler::role_of(const LaunchResult& described) {
       group.tries = 0;
       return sample;
     }
-    if (last_start) expected_starts_.insert(2 * start - *last_start);  // after the same gap again
+    if (last_start) expected_starts_.insert(group.expected_start.emplace(2 * start - *last_start));  // the same gap
   }
   return timed_before == start ? itself : warm_up;
 }

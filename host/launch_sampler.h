@@ -29,11 +29,12 @@ class LaunchSampler {
     unsigned tries = 0;
     unsigned strays = 0;  // launches in a row that no sample stands for
     std::optional<u64> last_start;
+    std::optional<u64> expected_start;
     std::vector<double> sampled_instructions;
   };
 
   std::map<LaunchKind, Group> groups_;
-  std::set<u64> expected_starts_;  // of groups that need a sample
+  std::multiset<u64> expected_starts_;  // of groups that need a sample
   u64 starts_ = 0;
   u64 timed_in_a_row_ = 0;
 };

@@ -16,7 +16,7 @@ namespace {
 unsigned response_sectors(const Transaction& response, const Hints& hints) {
   if (response.is_write()) return 0;
   if (response.is_read()) return count_sectors(sectors_of(response, &hints));
-  const auto* atomic = response.get_extension<Atomic>();
+  const auto* atomic = atomic_of(response);
   return atomic != nullptr && atomic->returns_results ? operand_sectors(response, *atomic) : 0;
 }
 

@@ -91,7 +91,7 @@ unsigned carried_bytes(const Transaction& request, unsigned sectors, unsigned ma
     const bool masked = request.get_byte_enable_ptr() != nullptr;
     return count_sectors(sectors) * sector_bytes + (masked ? mask_bytes : 0);
   }
-  const auto* atomic = request.get_extension<Atomic>();
+  const auto* atomic = atomic_of(request);
   if (atomic == nullptr) return 0;
   return operand_sectors(request, *atomic) * sector_bytes + (atomic->count > 1 ? mask_bytes : 0);
 }

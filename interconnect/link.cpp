@@ -1,5 +1,7 @@
 #include "interconnect/link.h"
 
+#include "interconnect/prefetch.h"
+
 namespace heddle {
 
 namespace {
@@ -65,6 +67,7 @@ void Link::Lane::unload(Port& to) {
     returning_credits_.push(now + credit_latency_);
     if (std::exchange(starved_, false)) sender_.wake_at(now + credit_latency_);
   }
+  if (!in_flight_.empty()) heddle::prefetch(*in_flight_.front());
   if (!in_flight_.ready(now)) receiver_.wake_at(in_flight_.next_cycle());
 }
 

@@ -72,24 +72,12 @@ struct alignas(host_line_bytes) Payload : Transaction {
   void* waiter = nullptr;
 
   // What handling the response will touch on the host: some spans, and the request that this one serves.
-  std::array<HostSpan, 3> trail{};
+  std::array<HostSpan, 4> trail{};
   const Transaction* origin = nullptr;
 
   alignas(host_line_bytes) std::array<u8, line_bytes> line;
   std::array<u8, line_bytes> enables;
 };
-
-/// The transaction as a plain Payload, or null. It spares the walk through TLM's table of extensions, which is a miss
-/// in the host's cache. It compares addresses only, so it may fail to know a Payload, but never mistakes one.
-inline const Payload* as_payload(const Transaction& transaction) {
-  return &typeid(transaction) == &typeid(Payload) ? static_cast<const Payload*>(&transaction) : nullptr;
-}
-
-/// The transaction's hints. One from a foreign initiator is given some, which it then owns.
-Hints& attach_hints(Transaction& transaction);
-inline Hints& hints_of(Transaction& transaction) {
-  return as_payload(transaction) != nullptr ? static_cast<Payload&>(transaction).hints : attach_hints(transaction);
-}
 
 /// A payload that always carries an extension of type T.
 template <class T, class Base = Payload>
@@ -102,12 +90,33 @@ struct Carrying : Base {
   T extension;
 };
 
+/// The transaction as a Payload, or null. It spares the walk through TLM's table of extensions, which is a miss
+/// in the host's cache. It compares addresses only, so it may fail to know a Payload, but never mistakes one.
+inline const Payload* as_payload(const Transaction& transaction) {
+  const std::type_info* type = &typeid(transaction);
+  return type == &typeid(Payload) || type == &typeid(Carrying<Atomic>) ? static_cast<const Payload*>(&transaction)
+                                                                       : nullptr;
+}
+
+/// The transaction's hints. One from a foreign initiator is given some, which it then owns.
+Hints& attach_hints(Transaction& transaction);
+inline Hints& hints_of(Transaction& transaction) {
+  return as_payload(transaction) != nullptr ? static_cast<Payload&>(transaction).hints : attach_hints(transaction);
+}
+
 /// The extension of type T, or null. As with as_payload, the usual carrier is known without TLM's table.
 template <class T>
 T* extension_of(Transaction& transaction) {
   using Usual = Carrying<T, Transaction>;
   return &typeid(transaction) == &typeid(Usual) ? &static_cast<Usual&>(transaction).extension
                                                 : transaction.get_extension<T>();
+}
+
+/// The same for an atomic.
+inline const Atomic* atomic_of(const Transaction& transaction) {
+  using Usual = Carrying<Atomic>;
+  return &typeid(transaction) == &typeid(Usual) ? &static_cast<const Usual&>(transaction).extension
+                                                : transaction.get_extension<Atomic>();
 }
 
 /// A pool of any kind of payload. It is in SystemC's hierarchy, so that a testbench can find it and look for leaks.

@@ -72,6 +72,7 @@ class DramBanks {
                ? cycle
                : std::max(cycle, activate_cycle(request.bank, now) + way.activate_cycles);
   }
+  void prefetch_bank(unsigned bank) const { timing_.prefetch_bank(bank); }
   Booking book(const DramRequest& request, Cycle now);
 
   /// Catches up with the refreshes that were due, so that idling is free. Returns how many banks they were for.

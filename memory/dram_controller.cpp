@@ -99,6 +99,7 @@ bool DramController::accept(unsigned port_index, Transaction& request) {
     return false;
   }
   port.port.take();
+  channel.banks.prefetch_bank(location.bank);
   move_data();
   prefetch(&store_[request.get_address()], request.get_data_length());
   prefetch(request.get_data_ptr(), request.get_data_length());

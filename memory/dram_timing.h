@@ -6,6 +6,7 @@
 
 #include "heddle/dram_commands.h"
 #include "memory/dram_config.h"
+#include "support/prefetch.h"
 
 namespace heddle {
 
@@ -45,6 +46,8 @@ class DramTiming {
   }
   /// The same for the most favourable bank.
   Cycle earliest(DramCommand command) const { return channel_[index(command)]; }
+
+  void prefetch_bank(unsigned bank) const { prefetch(&banks_[bank]); }
 
   /// Notes a command. A read or write stands for `bursts` of them, which are scheduled together.
   void issue(DramCommand command, unsigned bank, Cycle cycle, unsigned bursts = 1);

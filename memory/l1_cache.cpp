@@ -97,6 +97,7 @@ void L1Cache::tick() {
 }
 
 void L1Cache::serve(unsigned port, Transaction& request) {
+  tags_.prefetch_set(request.get_address());
   const Hints& hints = hints_of(request);
   if (const auto status = check_line_access(request, ~u64{0}); status != tlm::TLM_OK_RESPONSE) {
     request.set_response_status(status);
@@ -167,6 +168,7 @@ void L1Cache::write(const Transaction& request, const Hints& hints) {
 unsigned L1Cache::allocate(u64 address, Hints::Source source) {
   const unsigned index = next_lines_ ? L1Tags::absent : tags_.allocate(address);
   if (index != L1Tags::absent) lines_[index] = {.source = source};
+  may_hold_data_ |= source != Hints::Source::instruction;
   return index;
 }
 
@@ -176,7 +178,10 @@ void L1Cache::fetch(unsigned index, unsigned sectors, const Transaction& cause, 
   request.hints.source = hints.source;
   request.hints.caching = hints.caching;
   request.tag = index;
-  request.trail = {{{bytes_at(index, 0), line_bytes}, {&lines_[index], 1}, {&waiters_[lines_[index].waiters], 1}}};
+  request.trail = {{{bytes_at(index, 0), line_bytes},
+                    {&lines_[index], 1},
+                    {&waiters_[lines_[index].waiters], 1},
+                    tags_.state_of(index)}};
   request.origin = &cause;
   InputPorts::note_way_back(own_fill, request);
   lines_[index].pending |= sectors;
@@ -263,6 +268,7 @@ void L1Cache::invalidate(const Invalidation& order) {
     resize_if_idle();
     if (!next_lines_) return;
   }
+  if (!std::exchange(may_hold_data_, false) && !order.instructions_too) return;
   for (unsigned index = 0; index < tags_.lines(); ++index) {
     if (order.instructions_too || lines_[index].source != Hints::Source::instruction) tags_.forget(index);
   }

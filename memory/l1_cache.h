@@ -56,6 +56,8 @@ class L1Cache : public sc_core::sc_module, public Resettable, private UntimedTar
           CounterNames names);
 
   void reset_state() final;
+  /// Has the host fetch what every look-up reads.
+  void prefetch_tags() const { prefetch(tags_.digests()); }
 
  private:
   struct Waiter {
@@ -99,7 +101,8 @@ class L1Cache : public sc_core::sc_module, public Resettable, private UntimedTar
   std::unique_ptr<u8[]> data_;
   std::vector<Waiter> waiters_;
   unsigned free_waiter_ = L1Tags::absent;
-  unsigned misses_ = 0;  // requests that wait for a fill or went on downstream
+  bool may_hold_data_ = false;  // besides code
+  unsigned misses_ = 0;         // requests that wait for a fill or went on downstream
   Pool<> fills_;
   TimedFifo<Payload*> prefetched_code_;
   Cycle next_prefetched_line_ = 0;

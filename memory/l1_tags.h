@@ -21,6 +21,15 @@ class L1Tags {
 
   unsigned lines() const { return tags_.size(); }
 
+  /// For the host's cache: what a look-up will read, and what the end of a fill will.
+  void prefetch_set(u64 address) const {
+    const unsigned first = first_of_set(tag_of(address));
+    prefetch(tags_.data() + first, ways_ * sizeof(u64));
+    prefetch(last_use_.data() + first, ways_ * sizeof(u64));
+  }
+  HostSpan digests() const { return {digests_.data(), digests_.size()}; }
+  HostSpan state_of(unsigned index) const { return {&last_use_[index], 1}; }
+
   unsigned find(u64 address) const {
     const u64 tag = tag_of(address);
     const unsigned first = first_of_set(tag);

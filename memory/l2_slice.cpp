@@ -59,8 +59,8 @@ void L2Slice::serve_entrance(Entrance& entrance) {
   Request request{&transaction, 0, Kind::read, entrance.from_twin};
   if (!transaction.is_read()) request.kind = transaction.is_write() ? Kind::write : Kind::atomic;
   const auto status = check_line_access(transaction, AddressMap::most_bytes);
-  if (status != tlm::TLM_OK_RESPONSE ||
-      (request.kind == Kind::atomic && transaction.get_extension<Atomic>() == nullptr)) [[unlikely]] {
+  if (status != tlm::TLM_OK_RESPONSE || (request.kind == Kind::atomic && atomic_of(transaction) == nullptr))
+      [[unlikely]] {
     transaction.set_response_status(status);
     respond(request, clock_.now(), 0);
     return;

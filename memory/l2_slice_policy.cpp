@@ -222,7 +222,7 @@ L2Slice::DataAccess L2Slice::modify(const Request& request, Line line) {
     access.done = occupy(std::max(sectors * sector_span_, whole ? 0 : partial_write_span_)) + 1;
     return access;
   }
-  const auto& atomic = *transaction.get_extension<Atomic>();
+  const auto& atomic = *atomic_of(transaction);
   line.set_sectors(line.sectors().valid, line.sectors().dirty | request.sectors);
   occupy(std::max(atomic_span(request, atomic), partial_write_span_));
   access.done = banks_.free_cycle() + config_.atomic_latency_cycles;

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
-#include <vector>
 
 #include "interconnect/page_table.h"
 #include "isa/launch.h"
 
 // What a driver knows of the GPU: its registers, and the layout of commands and replies in device memory. With the
-// meanings in host_interface.cpp, this is the source of include/heddle/registers.h and docs/registers.md.
+// meanings in testbenches/modules/interface_layout.cpp, this is the source of heddle/registers.h and docs/registers.md.
 
 namespace heddle {
 
@@ -233,38 +232,5 @@ struct Reply {
   u64 start_ps = 0;
   u64 end_ps = 0;
 };
-
-/// Some named numbers.
-struct ConstantGroup {
-  struct Constant {
-    std::string_view name;
-    u64 value;
-    std::string_view meaning;
-  };
-
-  std::string_view prefix;
-  std::string_view title;
-  std::vector<Constant> constants;
-};
-
-/// A structure in memory.
-struct RecordLayout {
-  struct Field {
-    std::string_view name;
-    std::string_view type;  // a C integer type, or the name of another record
-    std::size_t offset;
-    std::size_t bytes;
-    std::string_view meaning;
-  };
-
-  std::string_view name;
-  std::size_t bytes;
-  std::string_view meaning;
-  std::vector<Field> fields;
-};
-
-std::vector<ConstantGroup> interface_constants();
-/// Each comes after those that it holds.
-std::vector<RecordLayout> interface_records();
 
 }  // namespace heddle

@@ -115,6 +115,7 @@ Cycle RunAheadClock::edge_after_time(const sc_time& delay) const {
 void RunAheadClock::on_turn() {
   const Cycle end = window_of(turn_.now()) + window_;
   if (next_call() >= end) return;
+  prefetch_sleepers();
   if (before_window) before_window(end);
   run_until(end);
 }

@@ -42,6 +42,7 @@ class Clock {
   void run_until(Cycle end);
   bool running() const { return running_; }
   Cycle next_call() const { return next_call_; }
+  void prefetch_sleepers() const { wheel_.prefetch(); }
   /// Makes now() an edge that has passed without work.
   void skip_to(Cycle cycle);
 

@@ -9,7 +9,7 @@ namespace heddle {
 
 CounterIndex::CounterIndex(const sc_core::sc_object& root) {
   std::unordered_map<std::string_view, unsigned> numbers;
-  for (const auto* set : find_objects<const CounterSet>(root.get_child_objects())) {
+  for (const auto* set : find_objects<const CounterSet>({const_cast<sc_core::sc_object*>(&root)})) {
     for (const auto& [name, meaning, counter] : set->entries()) {
       const auto [known, is_new] = numbers.try_emplace(name, names_.size());
       if (is_new) names_.push_back({name, meaning});

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "support/prefetch.h"
 #include "support/types.h"
 
 namespace heddle {
@@ -26,15 +27,19 @@ class Fifo {
       grow();
     }
     (*this)[size_++] = std::move(value);
+    prefetch(&(*this)[size_ + slots_per_host_line]);
   }
 
   T pop() {
     assert(!empty());
     --size_;
+    prefetch(&(*this)[slots_per_host_line]);
     return std::move(slots_[std::exchange(head_, (head_ + 1) & (capacity_ - 1))]);
   }
 
  private:
+  static constexpr unsigned slots_per_host_line = host_line_bytes / sizeof(T);
+
   [[gnu::noinline]] void grow() {
     const unsigned capacity = std::max(2 * capacity_, 4U);
     auto larger = std::make_unique<T[]>(capacity);

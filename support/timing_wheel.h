@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/prefetch.h"
 #include "support/types.h"
 
 namespace heddle {
@@ -70,6 +71,10 @@ class TimingWheel {
     for (const auto& group : groups_) {
       for (const unsigned action : SetBits{std::exchange(group->due[bucket], 0)}) group->actions[action]();
     }
+  }
+
+  void prefetch() const {
+    for (const auto& group : groups_) heddle::prefetch(group.get(), sizeof(Group));
   }
 
   /// For one who calls some actions itself, before run(). Action n is bit n % group_size of group n / group_size.

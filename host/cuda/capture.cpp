@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "host/exec/exec_settings.h"
 #include "host/machine.h"
 #include "host/output_file.h"
+#include "host/results/kernel_name.h"
 #include "host/workload/npy.h"
 #include "support/error.h"
 

@@ -7,6 +7,7 @@
 #include "host/cuda/work.h"
 #include "host/driver/front_end.h"
 #include "host/exec/exec_settings.h"
+#include "host/exec/launch_filter.h"
 #include "host/results/launch_result.h"
 
 namespace heddle {

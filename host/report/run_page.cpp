@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "host/exec/exec_settings.h"
 #include "host/report/block_diagram.h"
 #include "host/report/page.h"
 #include "host/report/profile_json.h"
 #include "host/report/series.h"
 #include "host/results/bottleneck.h"
 #include "host/results/json_report.h"
+#include "host/results/kernel_name.h"
 #include "host/results/metrics.h"
 #include "host/results/text_report.h"
 #include "platforms/power/area.h"

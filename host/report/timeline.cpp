@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "host/driver/address_space.h"
-#include "host/exec/exec_settings.h"
 #include "host/report/series.h"
 #include "host/results/bottleneck.h"
+#include "host/results/kernel_name.h"
 
 namespace heddle {
 namespace {

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "host/driver/address_space.h"
-#include "host/exec/exec_settings.h"
 #include "host/results/bottleneck.h"
 #include "host/results/estimate.h"
+#include "host/results/kernel_name.h"
 #include "host/results/metrics.h"
 #include "host/results/peaks.h"
 #include "platforms/power/area.h"

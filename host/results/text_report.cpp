@@ -7,9 +7,9 @@
 #include <map>
 
 #include "host/driver/address_space.h"
-#include "host/exec/exec_settings.h"
 #include "host/results/bottleneck.h"
 #include "host/results/estimate.h"
+#include "host/results/kernel_name.h"
 #include "host/results/metrics.h"
 #include "host/results/peaks.h"
 #include "host/results/system_report.h"

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "host/exec/exec_program.h"
-#include "host/exec/exec_settings.h"
+#include "host/exec/launch_filter.h"
 #include "host/workload/workload.h"
 #include "isa/sass/cubin.h"
 #include "support/installation.h"

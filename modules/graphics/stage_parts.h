@@ -61,9 +61,7 @@ class Pacer {
   void spend(unsigned items) {
     const Throttle::Span span = Throttle::span_of(items * cycles_per_item_);
     throttle_.book(owner_.now(), span);
-    uncounted_ += span;
-    busy_cycles_ += uncounted_ / Throttle::cycle;
-    uncounted_ %= Throttle::cycle;
+    busy_cycles_ += busy_spans_.whole_cycles_after(span);
   }
 
  private:
@@ -71,7 +69,7 @@ class Pacer {
   const double cycles_per_item_;
   Counter& busy_cycles_;
   Throttle throttle_;
-  Throttle::Span uncounted_ = 0;
+  SpanSum busy_spans_;
 };
 
 /// An engine's way to the crossbar: a request a cycle, or, in a functional draw, blocking transport.

@@ -76,6 +76,7 @@ void BlockManager::writes_drained(Transaction& fence) {
 
 void BlockManager::begin_grid(const SmWork& order) {
   newest_grid_ = order.launch;
+  if (order.functional && !order.cold) return;  // it passes the caches by, and the next timed grid will empty them
   Invalidation invalidation;
   invalidation.instructions_too = order.cold;
   for (const auto& core : cores_) invalidate_caches(core->port.target(), invalidation);

@@ -96,6 +96,11 @@ void Partition::tick() {
       issue_from_ = now + config_.issue_interval_cycles;
       issue(context);
       if (context.ready_at == now && scheduler_.can_issue(warp, now)) issue(context);
+      // In a busy stretch it is cheaper to come back in vain now and then than to ask when.
+      if ((recent_issues_ & 0b1110) != 0) {
+        tick_.wake_at(issue_from_);
+        return;
+      }
     }
   }
   tick_.wake_at(scheduler_.next_choice(now, issue_from_));

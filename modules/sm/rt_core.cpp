@@ -147,10 +147,8 @@ void RtCore::test(Slot& slot, const BvhRecords& records) {
 /// A unit is taken from now until then.
 void RtCore::count_busy(Throttle::Span until) {
   if (until <= busy_until_) return;
-  uncounted_busy_ += until - std::max(busy_until_, tick_.now() * Throttle::cycle);
+  const Cycle cycles = busy_spans_.whole_cycles_after(until - std::max(busy_until_, tick_.now() * Throttle::cycle));
   busy_until_ = until;
-  const Cycle cycles = uncounted_busy_ / Throttle::cycle;
-  uncounted_busy_ %= Throttle::cycle;
   busy_ += cycles;
   if (config_.beside_shader_cores || cycles == 0 || !hold_issue) return;
   issue_held_until_ = std::max(issue_held_until_, tick_.now() + 1) + cycles;

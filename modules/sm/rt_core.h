@@ -95,7 +95,7 @@ class RtCore : public sc_core::sc_module, public Resettable, private UntimedTarg
   Stock<Fetch> fetches_;
   Pool<> lines_;
   Throttle::Span busy_until_ = 0;
-  Throttle::Span uncounted_busy_ = 0;
+  SpanSum busy_spans_;
   Cycle issue_held_until_ = 0;
 
   CounterSet counters_;

@@ -69,6 +69,9 @@ Sm::Sm(const sc_core::sc_module_name& name, const SmConfig& config, unsigned ind
 
   // Since its last window, the other SMs have pushed this one out of the host's caches.
   clock_.before_window = [this](Cycle end) {
+    prefetch(this, sizeof *this);
+    for (const auto& partition : partitions_) prefetch(partition.get(), sizeof *partition);
+    l1_.prefetch_tags();
     for (const auto& partition : partitions_) partition->prefetch_warps(end);
     memory_link_.prefetch_responses(end);
   };

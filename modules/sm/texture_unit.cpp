@@ -86,8 +86,7 @@ void TextureUnit::go_on_entering() {
   job.span = work.call().has_failed() ? Throttle::cycle : Throttle::span_of(texture_cycles(work, config_));
   address_stage_.book(tick_.now(), job.span);
   job.addressed_at = address_stage_.free_cycle();
-  busy_ += (uncounted_busy_ + job.span) / Throttle::cycle;
-  uncounted_busy_ = (uncounted_busy_ + job.span) % Throttle::cycle;
+  busy_ += busy_spans_.whole_cycles_after(job.span);
   coalesce(job);
   job.unanswered = job.lines.size();
   for (unsigned index = 0; index < job.lines.size(); ++index) request_line(job, index);

@@ -75,7 +75,7 @@ class TextureUnit : public sc_core::sc_module, public Resettable, private Untime
   Counter samples_{counters_, "tex__samples", "the same, for each active lane"};
   Counter read_bytes_{counters_, "tex__bytes_read", "bytes of the sectors asked of the L1"};
   Counter descriptor_misses_{counters_, "tex__descriptor_misses", "descriptors fetched from memory"};
-  Throttle::Span uncounted_busy_ = 0;
+  SpanSum busy_spans_;
 
  public:
   InputPorts in;

@@ -188,6 +188,18 @@ TEST_F(CudaProgramTest, TimedPicksLaunchesByNameOrNumber) {
   EXPECT_THAT(timed_by("--timed 0 --timed square"), testing::ElementsAre(0, 2));
 }
 
+TEST_F(CudaProgramTest, ThreadsAndSamplesReachTheProgram) {
+  build("small");
+  ASSERT_EQ(exec().status, 0);
+  const nlohmann::json on_one_thread = launches();
+  ASSERT_EQ(exec("--threads 2").status, 0);
+  EXPECT_EQ(launches(), on_one_thread);
+
+  const Outcome sampled = exec("--sample");
+  EXPECT_EQ(sampled.out, "676\n");
+  EXPECT_THAT(sampled.error, HasSubstr("an estimate from samples"));
+}
+
 TEST_F(CudaProgramTest, CapturedLaunchesRunWithoutTheProgram) {
   build("small");
   ASSERT_EQ(exec("--capture captured --timed 0,2").status, 0);

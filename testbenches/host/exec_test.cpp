@@ -1,4 +1,5 @@
-#include "host/exec/exec_settings.h"
+#include "host/exec/launch_filter.h"
+#include "host/results/kernel_name.h"
 #include "testbenches/host/command_bench.h"
 
 namespace heddle {

@@ -1,7 +1,7 @@
-// The C header and the manual's page are made from modules/host_interface.*. With HEDDLE_REGENERATE set in the
+// The C header and the manual's page are made from interface_layout.h. With HEDDLE_REGENERATE set in the
 // environment, these tests write them anew.
 
-#include "modules/host_interface.h"
+#include "testbenches/modules/interface_layout.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -62,7 +62,8 @@ std::string manual_page() {
   std::string text = R"(# Registers and commands
 
 This page and `include/heddle/registers.h` are made from the model's own description, `modules/host_interface.h` and
-`.cpp`, by `HEDDLE_REGENERATE=1 build/bin/modules_tests`. [driver.md](driver.md) tells how to use them.
+`testbenches/modules/interface_layout.cpp`, by `HEDDLE_REGENERATE=1 build/bin/modules_tests`.
+[driver.md](driver.md) tells how to use them.
 
 ## Registers
 

@@ -219,6 +219,23 @@ TEST_F(PartitionTest, GreedyThenOldestBlockTakesTurnsWithinThatBlock) {
   EXPECT_THAT(order, ElementsAre(0, 1, 2, 0, 1, 2));
 }
 
+TEST_F(PartitionTest, SchedulerKeepsItsTimesOverBillionsOfCycles) {
+  constexpr Cycle sleep = 2'000'000;
+  WarpScheduler scheduler{SchedulingPolicy::greedy_then_oldest, 2, 2};
+  scheduler.start(0, true);
+  scheduler.start(1, false);
+  for (Cycle now = (Cycle{1} << 31) - 3 * sleep / 2; now < Cycle{1} << 36; now += (Cycle{1} << 30) - sleep) {
+    scheduler.offer(0, now + 2 * sleep, Pipe::alu);
+    scheduler.offer(1, now + sleep, Pipe::xu);
+    scheduler.open_at(Pipe::xu, now + sleep + 3);
+    ASSERT_EQ(scheduler.next_choice(now, now), now + sleep + 3);
+    ASSERT_EQ(scheduler.choose(now + sleep + 2), WarpScheduler::no_warp);
+    ASSERT_EQ(scheduler.choose(now + sleep + 3), 1U);
+    scheduler.withdraw(1);
+    ASSERT_EQ(scheduler.next_choice(now + sleep + 3, now), now + 2 * sleep);
+  }
+}
+
 TEST_F(PartitionTest, RoundRobinTakesTurns) {
   EXPECT_THAT(starts_of_three_warps(SchedulingPolicy::round_robin), ElementsAre(0, 1, 2));
 }

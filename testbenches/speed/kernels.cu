@@ -174,7 +174,7 @@ void run_mandelbrot() {
   for (int i = 0; i < side * side; i += 97) CHECK_EQUAL(result[i], escape_time(i, side));
 }
 
-int main(int argc, char** argv) {
+int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)()> kernels{
       {"saxpy", run_saxpy},
       {"reduce_shuffle", run_reduce_shuffle},
@@ -185,10 +185,6 @@ int main(int argc, char** argv) {
       {"histogram_global", run_histogram_global},
       {"mandelbrot", run_mandelbrot},
   };
-  if (argc == 1) {
-    for (const auto& [name, run] : kernels) std::puts(name.c_str());
-    return 0;
-  }
   kernels.at(argv[1])();
   return verdict();
 }

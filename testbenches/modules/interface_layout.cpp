@@ -1,4 +1,4 @@
-#include "modules/host_interface.h"
+#include "testbenches/modules/interface_layout.h"
 
 namespace heddle {
 namespace {
