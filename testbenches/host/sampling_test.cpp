@@ -35,7 +35,8 @@ TEST(LaunchSamplerTest, WarmsTheCachesBeforeARareLaunchIsDue) {
 }
 
 TEST(LaunchSamplerTest, GivesUpWarmingForLaunchesThatComeAtRandom) {
-  EXPECT_EQ(roles_of("aaaabaaaaaaaaaaabaaaaaaabaabaab"), "iiS.w...........w.......w.wS...");
+  // Each b comes before it is due, so nothing warms for it, and the fourth is the sample.
+  EXPECT_EQ(roles_of("aaaabaaaaaaaaaaabaaaaaaabaabaab"), "iiS.w...........w.......w..S...");
 }
 
 TEST(LaunchSamplerTest, SamplesAgainWhenTheWorkDriftsButNotForOneStray) {
