@@ -27,18 +27,21 @@ class Fifo {
       grow();
     }
     (*this)[size_++] = std::move(value);
-    prefetch(&(*this)[size_ + slots_per_host_line]);
+    prefetch_line_after(size_);
   }
 
   T pop() {
     assert(!empty());
     --size_;
-    prefetch(&(*this)[slots_per_host_line]);
+    prefetch_line_after(0);
     return std::move(slots_[std::exchange(head_, (head_ + 1) & (capacity_ - 1))]);
   }
 
  private:
-  static constexpr unsigned slots_per_host_line = host_line_bytes / sizeof(T);
+  void prefetch_line_after(unsigned position) const {
+    constexpr unsigned slots_per_line = host_line_bytes / sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+    prefetch(static_cast<const void*>(&(*this)[position + slots_per_line]));
+  }
 
   [[gnu::noinline]] void grow() {
     const unsigned capacity = std::max(2 * capacity_, 4U);

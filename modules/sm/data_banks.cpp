@@ -14,6 +14,7 @@ constexpr unsigned most_banks = 64;
 /// Whether each lane has the address of the lane 1 away from it, or each that of the lane 2 away.
 bool lanes_pair_up(LaneMask lanes, const LaneAddresses& addresses) {
   const auto agree = [&](unsigned distance, LaneMask lower_lanes) {
+    // NOLINTNEXTLINE(readability-use-anyofallof): SetBits is too small a thing to be a standard range
     for (const unsigned lane : SetBits{lanes & lanes >> distance & lower_lanes}) {
       if (addresses[lane] != addresses[lane + distance]) return false;
     }
