@@ -9,15 +9,18 @@
 namespace heddle {
 
 /// Picks the launches of one GPU that --sample times. Each group of like launches is timed until one of them has found
-/// the caches warm, and again if its work drifts away from that sample's.
+/// the caches warm, again if its instructions drift away from that sample's, and again after ever longer pauses, for
+/// cycles also change with data.
 class LaunchSampler {
  public:
   /// So many timed launches in a row warm the caches, which a functional launch leaves empty.
   static constexpr unsigned warming_launches = 2;
   /// A group that never comes after timed launches makes do with cold caches after so many tries.
   static constexpr unsigned most_tries = 4;
-  /// The share by which the instructions of a launch may differ from those of a sample that stands for it.
-  static constexpr double tolerance = 0.1;
+  /// In launches of the group.
+  static constexpr unsigned first_pause = 16;
+  /// Pauses grow as far as lets the cycles change by this share in one.
+  static constexpr double change_between_samples = 0.2;
 
   /// For each launch in the order in which they start.
   LaunchResult::Role role_of(const LaunchResult& described);
@@ -25,13 +28,21 @@ class LaunchSampler {
 
  private:
   struct Group {
+    void lengthen_pause(double cycles);
+    void watch_instructions(const LaunchResult& ended);
+
     bool needs_sample = true;
     unsigned tries = 0;
+    unsigned since_sample = 0;
+    double pause = first_pause;
     unsigned strays = 0;  // launches in a row that no sample stands for
     std::optional<u64> last_start;
     std::optional<u64> expected_start;
     std::vector<double> sampled_instructions;
+    double sampled_cycles = 0;  // of the last one
   };
+
+  LaunchResult::Role choose_role(Group& group, u64 start) const;
 
   std::map<LaunchKind, Group> groups_;
   std::multiset<u64> expected_starts_;  // of groups that need a sample

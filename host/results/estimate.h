@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// Whether a sample with so many instructions may stand for the launch: they differ by a tenth at most.
+bool does_like_work(const LaunchResult& launch, double sampled_instructions);
+
 /// What the launches of a sampled run would have taken, had all been timed.
 struct Estimate {
   struct Total {
@@ -17,8 +20,8 @@ struct Estimate {
     double seconds = 0;
   };
 
-  /// A launch that stands only for itself counts as it ran. Any other takes after the sample of its group that is
-  /// nearest in instructions, and the part after the fixed cost of a launch is scaled by those.
+  /// A launch that stands only for itself counts as it ran. Any other lies between the samples of like work before and
+  /// after it, or takes after the one nearest in instructions. The part after the fixed cost is scaled by those.
   Estimate(std::span<const LaunchResult> launches, const SystemConfig& system);
 
   std::vector<double> cycles;  // of each launch

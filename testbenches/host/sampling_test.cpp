@@ -12,12 +12,14 @@ LaunchResult launch_of(char kernel, u64 instructions) {
 
 /// A letter is a launch of that kernel, and a capital does twice the work. In the result, i stands for itself, w for a
 /// warm-up, S for a sample and a dot for a functional launch.
-std::string roles_of(std::string_view program) {
+std::string roles_of(std::string_view program, double cycles_growth = 1) {
   LaunchSampler sampler;
   std::string roles;
+  double cycles = 1000;
   for (const char letter : program) {
     LaunchResult launch = launch_of(static_cast<char>(std::tolower(letter)), std::isupper(letter) != 0 ? 200 : 100);
     launch.role = sampler.role_of(launch);
+    if (launch.role == LaunchResult::Role::sample) launch.cycles = static_cast<Cycle>(cycles *= cycles_growth);
     sampler.take_note(launch);
     roles += "iwS."[static_cast<unsigned>(launch.role)];
   }
@@ -31,35 +33,59 @@ TEST(LaunchSamplerTest, TimesEachGroupOnceItsCachesAreWarm) {
 }
 
 TEST(LaunchSamplerTest, WarmsTheCachesBeforeARareLaunchIsDue) {
-  EXPECT_EQ(roles_of("aaaaabaaaaabaaaaabaaaaab"), "iiS..w.....w...wwS......");
+  EXPECT_EQ(roles_of("aaaabaaaabaaaabaaaab"), "iiS.w....w..wwS.....");
 }
 
 TEST(LaunchSamplerTest, GivesUpWarmingForLaunchesThatComeAtRandom) {
   // Each b comes before it is due, so nothing warms for it, and the fourth is the sample.
-  EXPECT_EQ(roles_of("aaaabaaaaaaaaaaabaaaaaaabaabaab"), "iiS.w...........w.......w..S...");
+  EXPECT_EQ(roles_of("aaaabaaaaaaabaaabab"), "iiS.w.......w...w.S");
 }
 
 TEST(LaunchSamplerTest, SamplesAgainWhenTheWorkDriftsButNotForOneStray) {
   EXPECT_EQ(roles_of("aaaaAaaAAAAAAAaa"), "iiS......wwS....");
 }
 
-TEST(EstimateTest, ScalesTheNearestSampleBeyondTheFixedCost) {
+TEST(LaunchSamplerTest, PausesTheLongerTheLessTheCyclesChange) {
+  for (const auto& [growth, second_pause] : {std::pair{1.0, 128}, {1.06, 54}, {2.0, 20}}) {
+    const std::string expected = "iiS" + std::string(16, '.') + "wwS" + std::string(second_pause, '.') + "wwS.";
+    EXPECT_EQ(roles_of(std::string(expected.size(), 'a'), growth), expected);
+  }
+}
+
+struct EstimateTest : testing::Test {
   using enum LaunchResult::Role;
-  const std::vector<std::string> settings{"command_processor.launch_cycles=1000", "sm_clock_mhz=1000"};
-  std::vector<LaunchResult> launches;
-  const auto add = [&](u64 instructions, LaunchResult::Role role, std::optional<Cycle> cycles) {
+
+  void add(u64 instructions, LaunchResult::Role role, std::optional<Cycle> cycles = {}) {
     LaunchResult& launch = launches.emplace_back(launch_of('a', instructions));
     launch.role = role;
     launch.cycles = cycles;
-  };
+  }
+
+  std::vector<LaunchResult> launches;
+  const SystemConfig system{
+      load_platform("v100", std::vector<std::string>{"command_processor.launch_cycles=1000", "sm_clock_mhz=1000"})};
+};
+
+TEST_F(EstimateTest, FollowsTheCyclesFromOneSampleOfLikeWorkToTheNext) {
+  add(100, warm_up, 9000);
+  add(100, sample, 2000);
+  add(100, estimated);
+  add(400, sample, 50'000);
+  add(100, estimated);
+  add(100, sample, 6000);
+  add(100, estimated);
+  EXPECT_THAT(Estimate(launches, system).cycles, testing::ElementsAre(2000, 2000, 3000, 50'000, 5000, 6000, 6000));
+}
+
+TEST_F(EstimateTest, ScalesTheNearestSampleBeyondTheFixedCost) {
   add(100, itself, 9000);
   add(100, sample, 3000);
-  add(110, estimated, {});
+  add(110, estimated);
   add(400, warm_up, 50'000);
   add(400, sample, 21'000);
-  add(300, estimated, {});
+  add(300, estimated);
 
-  const Estimate estimate(launches, SystemConfig(load_platform("v100", settings)));
+  const Estimate estimate(launches, system);
   EXPECT_THAT(estimate.cycles,
               testing::Pointwise(testing::DoubleNear(1e-6), {9000, 3000, 3200, 21'000, 21'000, 16'000}));
   EXPECT_EQ(estimate.total.timed, 4U);
@@ -90,7 +116,7 @@ launches:
   const nlohmann::json sampled = run("w.yaml", "--platform t4 --sample");
   EXPECT_EQ(dumped<u32>("y"), outputs);
   EXPECT_EQ(sampled["estimate"]["launches"], 40);
-  EXPECT_EQ(sampled["estimate"]["timed"], 4);
+  EXPECT_LE(sampled["estimate"]["timed"], 10);
   EXPECT_NEAR(sampled["estimate"]["cycles"].get<double>(), cycles, 0.03 * cycles);
   EXPECT_FALSE(sampled.contains("seconds"));
   EXPECT_FALSE(sampled["launches"].back().contains("cycles"));

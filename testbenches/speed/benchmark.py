@@ -62,7 +62,7 @@ class Benchmark:
         return program
 
     def total(self, counter: str) -> int:
-        return sum(launch["counters"][counter] for launch in json.loads(self.result.read_text())["launches"])
+        return sum(int(launch["counters"][counter]) for launch in json.loads(self.result.read_text())["launches"])
 
     def kernels(self) -> Claims:
         program = self.compile("kernels")
