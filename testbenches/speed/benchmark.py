@@ -65,20 +65,27 @@ class Benchmark:
         return sum(int(launch["counters"][counter]) for launch in json.loads(self.result.read_text())["launches"])
 
     def kernels(self) -> Claims:
+        """The peer times kernels but not copies. So does --timed; by default Heddle times the copies too."""
         program = self.compile("kernels")
-        ratios = []
-        print("| kernel | warp instructions | Heddle, CPU s | the peer, CPU s | ratio |\n|---|--:|--:|--:|--:|")
+        ratios, ratios_with_copies = [], []
+        print("| kernel | warp instructions | Heddle, CPU s | with copies | the peer | ratio | with copies |")
+        print("|---|--:|--:|--:|--:|--:|--:|")
         for kernel in KERNELS:
-            ours = self.heddle("exec", "--platform", "v100", "--json", self.result, "--", program, kernel).cpu_seconds
-            compared = "| "
+            run: list[str | Path] = ["--platform", "v100", "--json", self.result, "--", program, kernel]
+            with_copies = self.heddle("exec", *run).cpu_seconds
+            ours = self.heddle("exec", "--timed", ".", *run).cpu_seconds
+            compared = "| | "
             if self.options.peer:
                 theirs = measure([*shlex.split(self.options.peer), program, kernel])
                 ratios.append(theirs.cpu_seconds / ours)
+                ratios_with_copies.append(theirs.cpu_seconds / with_copies)
                 failure = f" (status {theirs.status})" if theirs.status != 0 else ""
-                compared = f"{theirs.cpu_seconds:.0f}{failure} | {ratios[-1]:.0f} "
-            print(f"| `{kernel}` | {self.total('smsp__inst_executed.sum'):,} | {ours:.2f} | {compared}|", flush=True)
+                compared = f"{theirs.cpu_seconds:.0f}{failure} | {ratios[-1]:.0f} | {ratios_with_copies[-1]:.0f} "
+            print(f"| `{kernel}` | {self.total('smsp__inst_executed.sum'):,} | {ours:.2f} | {with_copies:.2f} "
+                  f"| {compared}|", flush=True)
         if ratios:
-            mean = statistics.geometric_mean(ratios)
+            mean, mean_with_copies = map(statistics.geometric_mean, (ratios, ratios_with_copies))
+            print(f"| geometric mean | | | | | {mean:.0f} | {mean_with_copies:.0f} |")
             yield f"{mean:.0f} times the peer's speed; the target is 200", mean >= 200
             yield f"at least {min(ratios):.0f} times; the target is 50", min(ratios) >= 50
 
