@@ -56,7 +56,7 @@ void apply_access(Transaction& access, u8* bytes) {
     apply_read(access, bytes);
   } else if (access.is_write()) {
     apply_write(access, bytes);
-  } else if (auto* atomic = access.get_extension<Atomic>()) {
+  } else if (Atomic* atomic = atomic_of(access)) {
     atomic->perform(bytes);
   }
 }

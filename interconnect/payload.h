@@ -113,10 +113,13 @@ T* extension_of(Transaction& transaction) {
 }
 
 /// The same for an atomic.
-inline const Atomic* atomic_of(const Transaction& transaction) {
+inline Atomic* atomic_of(Transaction& transaction) {
   using Usual = Carrying<Atomic>;
-  return &typeid(transaction) == &typeid(Usual) ? &static_cast<const Usual&>(transaction).extension
+  return &typeid(transaction) == &typeid(Usual) ? &static_cast<Usual&>(transaction).extension
                                                 : transaction.get_extension<Atomic>();
+}
+inline const Atomic* atomic_of(const Transaction& transaction) {
+  return atomic_of(const_cast<Transaction&>(transaction));
 }
 
 /// A pool of any kind of payload. It is in SystemC's hierarchy, so that a testbench can find it and look for leaks.

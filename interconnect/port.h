@@ -6,6 +6,7 @@
 #include <tlm>
 
 #include "interconnect/payload.h"
+#include "interconnect/prefetch.h"
 #include "support/clock.h"
 #include "support/fifo.h"
 
@@ -83,7 +84,11 @@ class alignas(host_line_bytes) PortState {
   sc_core::sc_time admission_delay() const;
   Transaction& pop() {
     Transaction& transaction = *arrivals_.pop();
-    if (queue_mask_ != nullptr && arrivals_.empty()) *queue_mask_ &= ~u64{queue_bit_};
+    if (!arrivals_.empty()) {
+      prefetch(*arrivals_.front());  // it has waited, and so may have left the host's cache
+    } else if (queue_mask_ != nullptr) {
+      *queue_mask_ &= ~u64{queue_bit_};
+    }
     return transaction;
   }
   /// The arrival whose phase can end now that there is room, or null.

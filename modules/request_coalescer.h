@@ -49,7 +49,7 @@ class RequestCoalescer : public sc_core::sc_module {
     Lane* lane;
   };
   /// What is under way for the lines of one hash.
-  struct Slot {
+  struct alignas(host_line_bytes) Slot {
     const Transaction* leader = nullptr;  // the read that others may join
     u64 line = 0;
     Cycle open_until = 0;
