@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 KERNELS = ("saxpy", "reduce_shuffle", "transpose_padded", "sgemm_tiled", "black_scholes", "stencil_2d",
            "histogram_global", "mandelbrot")
+Arguments = Sequence[str | Path]
 Claims = Iterator[tuple[str, bool]]
 
 
@@ -30,7 +31,7 @@ class Cost(NamedTuple):
     output: bytes
 
 
-def measure(command: Sequence[str | Path]) -> Cost:
+def measure(command: Arguments) -> Cost:
     start = time.monotonic()
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
@@ -47,13 +48,16 @@ class Benchmark:
         self.folder = folder
         self.result = folder / "result.json"
 
-    def heddle(self, *arguments: str | Path, runs: int = 3) -> Cost:
-        """The run of median length."""
-        command = [self.options.heddle, *arguments]
-        costs = sorted((measure(command) for _ in range(runs)), key=lambda cost: cost.wall_seconds)
-        if any(cost.status != 0 for cost in costs):
-            sys.exit(f"this failed: {shlex.join(map(str, command))}")
-        return costs[runs // 2]
+    def heddle(self, *variants: Arguments, rounds: int = 5) -> list[Cost]:
+        """The run of median length of each. They take turns, so that a slow spell of the host meets them all."""
+        costs: list[list[Cost]] = [[] for _ in variants]
+        for _ in range(rounds):
+            for arguments, runs in zip(variants, costs):
+                command = [self.options.heddle, *arguments]
+                runs.append(measure(command))
+                if runs[-1].status != 0:
+                    sys.exit(f"this failed: {shlex.join(map(str, command))}")
+        return [sorted(runs, key=lambda cost: cost.wall_seconds)[rounds // 2] for runs in costs]
 
     def compile(self, name: str) -> Path:
         program = self.folder / name
@@ -71,9 +75,9 @@ class Benchmark:
         print("| kernel | warp instructions | Heddle, CPU s | with copies | the peer | ratio | with copies |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         for kernel in KERNELS:
-            run: list[str | Path] = ["--platform", "v100", "--json", self.result, "--", program, kernel]
-            with_copies = self.heddle("exec", *run).cpu_seconds
-            ours = self.heddle("exec", "--timed", ".", *run).cpu_seconds
+            run: Arguments = ["--platform", "v100", "--json", self.result, "--", program, kernel]
+            costs = self.heddle(["exec", *run], ["exec", "--timed", ".", *run])
+            with_copies, ours = (cost.cpu_seconds for cost in costs)
             compared = "| | "
             if self.options.peer:
                 theirs = measure([*shlex.split(self.options.peer), program, kernel])
@@ -93,8 +97,8 @@ class Benchmark:
         print("| workload | one thread, s | two, s | ratio |\n|---|--:|--:|--:|")
         ratios = []
         for workload in self.options.workloads:
-            one, two = (self.heddle("run", workload, "--platform", "h100", "--json", "-", "--threads", threads)
-                        for threads in "12")
+            run = ["run", workload, "--platform", "h100", "--json", "-", "--threads"]
+            one, two = self.heddle([*run, "1"], [*run, "2"])
             ratios.append(one.wall_seconds / two.wall_seconds)
             print(f"| `{workload.stem}` | {one.wall_seconds:.2f} | {two.wall_seconds:.2f} | {ratios[-1]:.2f} |")
             if one.output != two.output:
@@ -102,21 +106,21 @@ class Benchmark:
         mean = statistics.geometric_mean(ratios)
         yield f"two threads are {mean:.2f} times as fast; the target is 1.5", mean >= 1.5
 
-    def saxpy(self, blocks: int, launches: int) -> Cost:
+    def saxpy(self, blocks: int, launches: int) -> Arguments:
         count = 256 * blocks
-        workload = self.folder / "saxpy.yaml"
+        workload = self.folder / f"saxpy_{blocks}.yaml"
         workload.write_text(json.dumps({
             "module": str(ROOT / "yaml/workloads/saxpy.ptx"),
             "buffers": {name: {"type": "f32", "count": count, "random": {"seed": 1, "low": -1, "high": 1}}
                         for name in "xy"},
             "launches": [{"kernel": "saxpy", "grid": [blocks], "block": [256], "args": ["x", "y", 2.5, count]}]}))
-        return self.heddle("run", workload, "--platform", "v100", "--repeat", str(launches))
+        return ["run", workload, "--platform", "v100", "--repeat", str(launches)]
 
     def scaling(self) -> Claims:
         slack_mib = 16
         print("| saxpy on `v100` | CPU s | ten times as much | peak MiB | ten times as much |\n|---|--:|--:|--:|--:|")
         for name, small, large in (("blocks", (8192, 1), (81920, 1)), ("launches", (16, 500), (16, 5000))):
-            before, after = self.saxpy(*small), self.saxpy(*large)
+            before, after = self.heddle(self.saxpy(*small), self.saxpy(*large))
             print(f"| {max(small):,} {name} | {before.cpu_seconds:.2f} | {after.cpu_seconds:.2f} "
                   f"| {before.peak_mib:.0f} | {after.peak_mib:.0f} |")
             ratio = after.cpu_seconds / before.cpu_seconds
@@ -125,10 +129,10 @@ class Benchmark:
             yield f"and {growth:.0f} MiB more beside the buffers; the limit is {slack_mib}", growth <= slack_mib
 
     def sample(self) -> Claims:
-        run: list[str | Path] = ["--platform", "v100", "--json", self.result, "--", self.compile("solver"), "900"]
-        full = self.heddle("exec", *run, runs=1)
+        run: Arguments = ["--platform", "v100", "--json", self.result, "--", self.compile("solver"), "900"]
+        [full] = self.heddle(["exec", *run], rounds=1)
         cycles = self.total("gpc__cycles_elapsed.max")
-        sampled = self.heddle("exec", "--sample", *run, runs=1)
+        [sampled] = self.heddle(["exec", "--sample", *run], rounds=1)
         estimate = json.loads(self.result.read_text())["estimate"]
         print(f"{estimate['launches']} launches: {cycles:,} cycles in {full.cpu_seconds:.1f} CPU s. "
               f"With {estimate['timed']} timed: {estimate['cycles']:,} in {sampled.cpu_seconds:.1f}")
