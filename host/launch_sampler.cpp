@@ -7,6 +7,11 @@
 #include "host/results/estimate.h"
 
 namespace heddle {
+namespace {
+
+double cycles_of(const LaunchResult& launch) { return static_cast<double>(launch.cycles.value_or(0)); }
+
+}  // namespace
 
 LaunchResult::Role LaunchSampler::role_of(const LaunchResult& described) {
   const u64 start = starts_++;
@@ -21,8 +26,11 @@ LaunchResult::Role LaunchSampler::role_of(const LaunchResult& described) {
   } else if (++group.since_sample >= group.pause) {
     group.needs_sample = true;
   }
-  if (const auto last_start = std::exchange(group.last_start, start); last_start && group.needs_sample) {
-    expected_starts_.insert(group.expected_start.emplace(2 * start - *last_start));  // after the same gap again
+  if (const auto last_start = std::exchange(group.last_start, start)) {
+    // The gap before the last comes again both when gaps are even and when a loop has the launch twice.
+    const u64 gap = start - *last_start;
+    const u64 next_gap = std::exchange(group.last_gap, gap).value_or(gap);
+    if (group.needs_sample) expected_starts_.insert(group.expected_start.emplace(start + next_gap));
   }
   return role;
 }
@@ -40,26 +48,34 @@ LaunchResult::Role LaunchSampler::choose_role(Group& group, u64 start) const {
 
 void LaunchSampler::take_note(const LaunchResult& ended) {
   Group& group = groups_.at(LaunchKind(ended));
-  if (ended.role == LaunchResult::Role::sample) group.lengthen_pause(static_cast<double>(ended.cycles.value_or(0)));
-  if (!ended.overlapped) group.watch_instructions(ended);  // otherwise its count includes the work of others
-}
-
-void LaunchSampler::Group::lengthen_pause(double cycles) {
-  constexpr double least_growth = 1.25;
-  constexpr double most_growth = 8;
-  if (const double before = std::exchange(sampled_cycles, cycles); before != 0) {
-    const double change = std::max(std::abs(cycles / before - 1), change_between_samples / most_growth);
-    pause *= std::max(change_between_samples / change, least_growth);
+  const LaunchResult* before = group.last_sample_like(ended);
+  cycles_so_far_ += cycles_of(ended.cycles || before == nullptr ? ended : *before);
+  if (ended.role == LaunchResult::Role::sample) {
+    if (before != nullptr) {
+      const double scale = std::max({cycles_of(*before), cycles_so_far_ / static_cast<double>(starts_), 1.0});
+      group.lengthen_pause(std::abs(cycles_of(ended) - cycles_of(*before)) / scale);
+    }
+    group.samples.push_back(ended);
+  } else if (ended.role == LaunchResult::Role::estimated && !group.samples.empty()) {
+    group.watch_for_drift(before == nullptr);
   }
 }
 
-void LaunchSampler::Group::watch_instructions(const LaunchResult& ended) {
-  constexpr unsigned strays_of_a_drift = 2;
-  if (ended.role == LaunchResult::Role::sample) sampled_instructions.push_back(ended.warp_instructions());
-  if (ended.role != LaunchResult::Role::estimated || sampled_instructions.empty()) return;
+const LaunchResult* LaunchSampler::Group::last_sample_like(const LaunchResult& launch) const {
+  const auto found = std::find_if(samples.rbegin(), samples.rend(),
+                                  [&](const LaunchResult& sample) { return does_like_work(launch, sample); });
+  return found == samples.rend() ? nullptr : &*found;
+}
 
-  const auto stands_for_it = [&](double sampled) { return does_like_work(ended, sampled); };
-  strays = std::ranges::any_of(sampled_instructions, stands_for_it) ? 0 : strays + 1;
+void LaunchSampler::Group::lengthen_pause(double change) {
+  constexpr double least_growth = 1.25;
+  constexpr double most_growth = 8;
+  pause *= std::max(change_between_samples / std::max(change, change_between_samples / most_growth), least_growth);
+}
+
+void LaunchSampler::Group::watch_for_drift(bool is_stray) {
+  constexpr unsigned strays_of_a_drift = 2;
+  strays = is_stray ? strays + 1 : 0;
   if (strays < strays_of_a_drift) return;
   strays = 0;
   needs_sample = true;

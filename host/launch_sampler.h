@@ -19,7 +19,8 @@ class LaunchSampler {
   static constexpr unsigned most_tries = 4;
   /// In launches of the group.
   static constexpr unsigned first_pause = 16;
-  /// Pauses grow as far as lets the cycles change by this share in one.
+  /// Pauses grow as far as lets the cycles change by this share in one. For a short launch it is a share of the
+  /// mean launch, as its changes matter little to the total.
   static constexpr double change_between_samples = 0.2;
 
   /// For each launch in the order in which they start.
@@ -28,8 +29,9 @@ class LaunchSampler {
 
  private:
   struct Group {
-    void lengthen_pause(double cycles);
-    void watch_instructions(const LaunchResult& ended);
+    const LaunchResult* last_sample_like(const LaunchResult& launch) const;
+    void lengthen_pause(double change);
+    void watch_for_drift(bool is_stray);
 
     bool needs_sample = true;
     unsigned tries = 0;
@@ -37,9 +39,9 @@ class LaunchSampler {
     double pause = first_pause;
     unsigned strays = 0;  // launches in a row that no sample stands for
     std::optional<u64> last_start;
+    std::optional<u64> last_gap;
     std::optional<u64> expected_start;
-    std::vector<double> sampled_instructions;
-    double sampled_cycles = 0;  // of the last one
+    std::vector<LaunchResult> samples;
   };
 
   LaunchResult::Role choose_role(Group& group, u64 start) const;
@@ -48,6 +50,7 @@ class LaunchSampler {
   std::multiset<u64> expected_starts_;  // of groups that need a sample
   u64 starts_ = 0;
   u64 timed_in_a_row_ = 0;
+  double cycles_so_far_ = 0;  // roughly: a functional launch counts as its sample
 };
 
 }  // namespace heddle

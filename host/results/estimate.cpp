@@ -19,7 +19,7 @@ double growth_over(const LaunchResult& sample, const LaunchResult& launch) {
 std::pair<const LaunchResult*, const LaunchResult*> samples_around(const LaunchResult& launch, const Samples& samples) {
   const LaunchResult* before = nullptr;
   for (const LaunchResult* sample : samples) {
-    if (!launch.overlapped && !sample->overlapped && !does_like_work(launch, sample->warp_instructions())) continue;
+    if (!does_like_work(launch, *sample)) continue;
     if (sample > &launch) return {before != nullptr ? before : sample, sample};
     before = sample;
   }
@@ -33,8 +33,9 @@ std::pair<const LaunchResult*, const LaunchResult*> samples_around(const LaunchR
 
 }  // namespace
 
-bool does_like_work(const LaunchResult& launch, double sampled_instructions) {
-  return std::abs(launch.warp_instructions() - sampled_instructions) <= sampled_instructions / 10;
+bool does_like_work(const LaunchResult& launch, const LaunchResult& sample) {
+  if (launch.overlapped || sample.overlapped) return true;  // a count then includes the work of others
+  return std::abs(launch.warp_instructions() - sample.warp_instructions()) <= sample.warp_instructions() / 10;
 }
 
 Estimate::Estimate(std::span<const LaunchResult> launches, const SystemConfig& system) {

@@ -8,8 +8,8 @@
 
 namespace heddle {
 
-/// Whether a sample with so many instructions may stand for the launch: they differ by a tenth at most.
-bool does_like_work(const LaunchResult& launch, double sampled_instructions);
+/// Whether their instructions differ by a tenth at most, as far as that is known.
+bool does_like_work(const LaunchResult& launch, const LaunchResult& sample);
 
 /// What the launches of a sampled run would have taken, had all been timed.
 struct Estimate {

@@ -36,6 +36,11 @@ TEST(LaunchSamplerTest, WarmsTheCachesBeforeARareLaunchIsDue) {
   EXPECT_EQ(roles_of("aaaabaaaabaaaabaaaab"), "iiS.w....w..wwS.....");
 }
 
+TEST(LaunchSamplerTest, ForeseesALaunchThatALoopHasTwice) {
+  // The gaps of b are 4 and 7 by turns, which shows once both have passed.
+  EXPECT_EQ(roles_of("aaaabaaabaaaaaabaaab"), "iiS.w...w.ww...w.wwS");
+}
+
 TEST(LaunchSamplerTest, GivesUpWarmingForLaunchesThatComeAtRandom) {
   // Each b comes before it is due, so nothing warms for it, and the fourth is the sample.
   EXPECT_EQ(roles_of("aaaabaaaaaaabaaabab"), "iiS.w.......w...w.S");
@@ -50,6 +55,19 @@ TEST(LaunchSamplerTest, PausesTheLongerTheLessTheCyclesChange) {
     const std::string expected = "iiS" + std::string(16, '.') + "wwS" + std::string(second_pause, '.') + "wwS.";
     EXPECT_EQ(roles_of(std::string(expected.size(), 'a'), growth), expected);
   }
+}
+
+TEST(LaunchSamplerTest, AShortLaunchThatVariesIsNotSampledTheMoreForIt) {
+  LaunchSampler sampler;
+  unsigned short_samples = 0;
+  for (unsigned i = 0; i < 280; ++i) {
+    const bool is_short = i % 2 == 1;
+    LaunchResult launch = launch_of(is_short ? 'b' : 'a', 100);
+    launch.role = sampler.role_of(launch);
+    if (launch.role == LaunchResult::Role::sample) launch.cycles = is_short ? 1000 * ++short_samples : 1'000'000;
+    sampler.take_note(launch);
+  }
+  EXPECT_EQ(short_samples, 2U);  // the first, and one after 16 launches; the next is 128 later
 }
 
 struct EstimateTest : testing::Test {
