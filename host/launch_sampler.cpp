@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "host/results/estimate.h"
@@ -62,9 +63,10 @@ void LaunchSampler::take_note(const LaunchResult& ended) {
 }
 
 const LaunchResult* LaunchSampler::Group::last_sample_like(const LaunchResult& launch) const {
-  const auto found = std::find_if(samples.rbegin(), samples.rend(),
-                                  [&](const LaunchResult& sample) { return does_like_work(launch, sample); });
-  return found == samples.rend() ? nullptr : &*found;
+  for (const LaunchResult& sample : std::views::reverse(samples)) {
+    if (does_like_work(launch, sample)) return &sample;
+  }
+  return nullptr;
 }
 
 void LaunchSampler::Group::lengthen_pause(double change) {
