@@ -56,7 +56,7 @@ void LaunchSampler::take_note(const LaunchResult& ended) {
       const double scale = std::max({cycles_of(*before), cycles_so_far_ / static_cast<double>(starts_), 1.0});
       group.lengthen_pause(std::abs(cycles_of(ended) - cycles_of(*before)) / scale);
     }
-    group.samples.push_back(ended);
+    group.samples.emplace_back(ended).drop_details();
   } else if (ended.role == LaunchResult::Role::estimated && !group.samples.empty()) {
     group.watch_for_drift(before == nullptr);
   }
